@@ -1,0 +1,17 @@
+use std::{env, error::Error, fs, path::PathBuf};
+
+use prost::Message;
+
+const ADMIN: &str = "lapgate/admin/v1/admin.proto";
+const RELAY: &str = "lapgate/relay/v1/relay.proto";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=protos");
+    let admin = protox::compile([ADMIN], ["protos"])?;
+    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("admin.bin"), admin.encode_to_vec())?;
+    tonic_prost_build::configure()
+        .type_attribute(".", "#[derive(serde::Serialize)] #[serde(rename_all = \"camelCase\")]")
+        .compile_fds(admin)?;
+    tonic_prost_build::configure().bytes(".").compile_fds(protox::compile([RELAY], ["protos"])?)?;
+    Ok(())
+}
