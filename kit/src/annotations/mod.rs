@@ -1,0 +1,138 @@
+//! Reads an app's message and state types, and the tags in their comments, into what the browser client needs.
+
+mod arguments;
+mod audit;
+mod builtins;
+mod comments;
+mod hash;
+mod lower;
+mod message_schema;
+pub mod output;
+mod predicate;
+mod project;
+mod report;
+mod shapes;
+mod state_schema;
+mod tags;
+mod types;
+mod variants;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use message_schema::MessageSchema;
+use project::Project;
+use report::Place;
+pub use report::{Diagnostic, Severity};
+use tags::Name;
+use types::Type;
+
+const DEFAULT_STATE: &str = "State";
+
+/// The names of the types to describe.
+#[derive(Clone, Copy)]
+pub struct Roots<'a> {
+    pub message: &'a str,
+    /// When none is named, `State` is described if there is one.
+    pub state: Option<&'a str>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Schema {
+    pub msg_schema: Value,
+    pub state_schema: Value,
+    pub annotations: Value,
+    pub schema_hash: String,
+    #[serde(skip)]
+    route_gates: BTreeSet<String>,
+    #[serde(skip)]
+    validators: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+pub struct Extraction {
+    /// Absent exactly when one of the diagnostics is an error.
+    pub schema: Option<Schema>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Every file that the result depends on.
+    pub files: Vec<PathBuf>,
+}
+
+pub fn extract_file(path: &Path, roots: Roots) -> anyhow::Result<Extraction> {
+    Ok(extract(path, &project::read_source(path)?, roots))
+}
+
+/// Takes `source` as the text of `path`, and reads from disk only what it imports.
+pub fn extract(path: &Path, source: &str, roots: Roots) -> Extraction {
+    let mut project = Project::new();
+    let real_path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    project.add(real_path, path.display().to_string(), source);
+    let schema = describe(&mut project, roots);
+    let diagnostics = project.diagnostics();
+    Extraction {
+        schema: schema.filter(|_| diagnostics.iter().all(|it| it.severity == Severity::Warning)),
+        diagnostics,
+        files: project.files.into_iter().map(|file| file.path).collect(),
+    }
+}
+
+fn describe(project: &mut Project, roots: Roots) -> Option<Schema> {
+    let message = required_root(project, roots.message, "--type")?;
+    let variants = variants::collect(project, &message);
+    if variants.is_empty() {
+        let name = roots.message;
+        project.findings.error(message.place, format!("`{name}` has no variant such as {{ type: 'save' }}"));
+    }
+    let annotations: Value = variants.iter().map(|it| (it.name.clone(), it.annotation(project))).collect();
+    let mut writer = MessageSchema::new(project);
+    let fields: Value = variants.iter().map(|it| (it.name.clone(), writer.variant(&it.fields))).collect();
+    let msg_schema = json!({ "discriminant": variants::DISCRIMINANT, "variants": fields });
+    let validated_fields = writer.validators;
+    let message_parts = std::mem::take(&mut project.expanded);
+
+    let state = match roots.state {
+        Some(name) => Some(required_root(project, name, "--state")?),
+        None => root(project, DEFAULT_STATE),
+    };
+    let state_schema = state.as_ref().map_or(Value::Null, |state| state_schema::describe(project, state));
+
+    let (mut route_gates, mut validators) = (BTreeSet::new(), BTreeSet::new());
+    for (tag, field) in &validated_fields {
+        predicate::check_against(project, tag, field);
+        validators.extend(tag.arguments.first().cloned());
+    }
+    for variant in &variants {
+        audit::carried_messages(project, variant);
+        let Some(gate) = variants::first(project, &variant.tags, Name::RouteGated) else { continue };
+        if let Some(state) = &state {
+            predicate::check_against(project, &gate, state);
+        }
+        route_gates.extend(gate.arguments.first().cloned());
+    }
+    audit::unused_tags(project, roots.message, &message_parts);
+
+    let schema_hash = hash::schema_hash(&msg_schema, &state_schema, &annotations);
+    Some(Schema { msg_schema, state_schema, annotations, schema_hash, route_gates, validators })
+}
+
+/// A type that the first file declares, imports or re-exports.
+fn root(project: &mut Project, name: &str) -> Option<Type> {
+    let declaration =
+        project.lookup(0, name).or_else(|| project.exported(0, name, &mut Default::default()))?;
+    Some(project.instantiate(&declaration, &[]))
+}
+
+fn required_root(project: &mut Project, name: &str, flag: &str) -> Option<Type> {
+    let found = root(project, name);
+    // A file that does not parse declares nothing, and that has been said.
+    if found.is_none() && project.findings.all.iter().all(|(_, severity, _)| *severity == Severity::Warning) {
+        let message =
+            format!("no type `{name}` is declared in or imported into this file; name yours with {flag}");
+        project.findings.error(Place { file: 0, offset: 0 }, message);
+    }
+    found
+}

@@ -1,0 +1,8 @@
+//! Runs the built `lapgate-kit` on projects in temporary folders.
+#![allow(clippy::unwrap_used)]
+
+mod annotation_files;
+mod annotation_grammar;
+mod annotation_safety;
+mod annotation_types;
+mod project;
