@@ -1,0 +1,45 @@
+/** Every word that the elements show. */
+export const LABELS = {
+  panel: 'AI assistant',
+  connect: 'Connect an assistant',
+  disconnect: 'Disconnect',
+  snippet: 'Paste this into your assistant',
+  snippetWarning: 'Anyone who has it can act in this tab until you disconnect.',
+  showSnippet: 'Show snippet',
+  copy: 'Copy',
+  copied: 'Copied',
+  copyByHand: 'Selected. Copy it with your keyboard.',
+
+  idle: 'Not connected',
+  connecting: 'Connecting…',
+  waiting: 'Waiting for your assistant',
+  active: 'Assistant connected',
+  reconnecting: 'Reconnecting…',
+  revoked: 'Access was revoked',
+  expired: 'The session has ended',
+  superseded: 'The session moved to another tab',
+  error: 'Could not connect',
+  signIn: 'Sign in to connect an assistant',
+  revokeFailed: 'Disconnected, but the token could not be revoked',
+
+  cards: 'Requests for approval',
+  asks: 'Your assistant asks to',
+  reason: 'It says',
+  approve: 'Approve',
+  deny: 'Deny',
+
+  activity: 'Assistant activity',
+  noActivity: 'What your assistant reads and does will appear here.',
+  read: 'Read',
+  dispatched: 'Did',
+  proposed: 'Asked',
+  confirmed: 'Approved',
+  rejected: 'Denied',
+  blocked: 'Refused',
+  failed: 'Failed',
+  narrate: 'Said',
+  observe: 'Look at the app',
+  dryRun: 'Preview an action',
+}
+
+/** @typedef {typeof LABELS} Labels */

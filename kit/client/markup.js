@@ -1,0 +1,61 @@
+/** @import { Labels } from './labels.js' */
+/** @import { AgentClient, Snapshot } from './types.js' */
+
+/**
+ * An element's content: built once for a client, then updated in place so that focus and selection survive.
+ * @typedef {(client: AgentClient, labels: Labels) => { content: Node, update: (snapshot: Snapshot) => void }} View
+ */
+
+/**
+ * Builds an element. Strings become text nodes, so nothing that the assistant wrote is ever parsed as HTML.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ * @param {...(Node | string | null | undefined | false)} children
+ */
+export function h(tag, attributes, ...children) {
+  const element = document.createElement(tag)
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value)
+  for (const child of children) if (child) element.append(child)
+  return element
+}
+
+/**
+ * The second click of a double click is ignored: by then another card or another meaning may be under the pointer.
+ * @param {string} part
+ * @param {string} label
+ * @param {() => unknown} action
+ */
+export function button(part, label, action) {
+  const element = h('button', { type: 'button', part: `button ${part}` }, label)
+  element.addEventListener('click', (event) => event.detail > 1 || action())
+  return element
+}
+
+/**
+ * Leaves equal text alone, as a screen reader announces every write to a live region.
+ * @param {Node} node
+ * @param {string} text
+ */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text
+}
+
+/**
+ * Keeps one element for each item of a list that gains items only at its end.
+ * @template {object} Item
+ * @param {(item: Item) => HTMLElement} add builds and inserts an item's element
+ * @returns {(items: readonly Item[]) => void}
+ */
+export function keyedList(add) {
+  /** @type {Map<Item, HTMLElement>} */
+  const shown = new Map()
+  return (items) => {
+    for (const [item, element] of shown) {
+      if (items.includes(item)) continue
+      element.remove()
+      shown.delete(item)
+    }
+    for (const item of items) if (!shown.has(item)) shown.set(item, add(item))
+  }
+}

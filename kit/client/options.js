@@ -1,0 +1,41 @@
+/** @import { AnyOptions } from './types.js' */
+import { refuseUnknownKeys } from './values.js'
+
+const FUNCTIONS = /** @type {const} */ ([
+  'reducer',
+  'dryRun',
+  'redactState',
+  'agentAffordances',
+  'agentContext',
+  'boundVariants',
+  'fetch',
+])
+const VALUES = ['name', 'store', 'schema', 'version', 'baseUrl', 'agentDocs', 'root', 'codecs', 'storage']
+const POLICIES = ['dispatchPolicy', 'enforceRouteGates', 'confirmTimeoutMs']
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+/** @type {(holds: unknown, rule: string) => void} */
+function demand(holds, rule) {
+  if (!holds) throw new TypeError(`lapgate: ${rule}.`)
+}
+
+/**
+ * Reports a mistake when the page loads, rather than when an assistant first calls.
+ * @param {AnyOptions} options
+ */
+export function checkOptions(options) {
+  refuseUnknownKeys(options, [...VALUES, ...FUNCTIONS, ...POLICIES], 'the options object')
+  const { name, version = '', store, dispatchPolicy = 'lenient', confirmTimeoutMs = 1 } = options
+  demand(typeof name === 'string' && name, "name must be the app's name")
+  demand(typeof version === 'string', 'version must be a string')
+  // `schema: undefined` is what a wrong import gives, and would silently lift every guard.
+  demand(!('schema' in options) || options.schema, 'schema is empty; check its import, or leave the option out')
+  for (const method of /** @type {const} */ (['getState', 'dispatch', 'subscribe'])) {
+    demand(typeof store?.[method] === 'function', `store.${method} must be a function`)
+  }
+  for (const key of FUNCTIONS) {
+    demand(options[key] === undefined || typeof options[key] === 'function', `${key} must be a function`)
+  }
+  demand(['lenient', 'strict'].includes(dispatchPolicy), "dispatchPolicy must be 'lenient' or 'strict'")
+  demand(confirmTimeoutMs > 0 && confirmTimeoutMs <= LONGEST_TIMER_MS, `confirmTimeoutMs must be 1 to ${LONGEST_TIMER_MS}`)
+}

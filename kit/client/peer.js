@@ -1,0 +1,124 @@
+/** @import { App } from './app.js' */
+/** @import { Channel } from './channel.js' */
+/** @import { Tools } from './tools.js' */
+/** @import { LogEntry } from './types.js' */
+import { MAX_FRAME_BYTES } from './channel.js'
+import { entryForRpc } from './log.js'
+import { isRecord, own, shorten } from './values.js'
+import { createWatches } from './watches.js'
+
+const LAP_VERSION = 2
+const LONGEST_NARRATION = 4000
+
+/**
+ * @typedef {object} Host
+ * @property {App} app
+ * @property {Tools} tools
+ * @property {(entry: LogEntry) => void} log
+ * @property {(confirmId: string) => void} onCardExpired
+ * @property {() => void} onActive
+ */
+
+/**
+ * Speaks LAP on one open socket: says `hello`, then answers frames. Ill-formed frames are dropped.
+ * @param {Channel} channel
+ * @param {Host} host
+ */
+export function startPeer(channel, { app, tools, log, onCardExpired, onActive }) {
+  const watches = createWatches(app, channel)
+
+  /** @type {(id: string, code: string, detail: string) => void} */
+  const fail = (id, code, detail) => void channel.send({ t: 'rpc-error', id, code, detail }, { detail: undefined })
+
+  /**
+   * @param {{ id: string, tool: string, args: Record<string, unknown> }} rpc
+   * @returns {Promise<object | null>} the result, or `null` if the call failed
+   */
+  async function answer({ id, tool, args }) {
+    const run = own(tools, tool)
+    if (!run) {
+      fail(id, 'invalid', `unknown tool: ${tool}`)
+      return null
+    }
+    try {
+      const result = await run(args)
+      if (!channel.send({ t: 'rpc-reply', id, result })) fail(id, 'too-large', tooLargeAdvice(tool))
+      return result
+    } catch (thrown) {
+      console.error(`lapgate: ${tool} failed`, thrown)
+      const { message, stack = '' } = app.describeError(thrown, args)
+      fail(id, errorCode(thrown), stack.startsWith(message) ? stack : `${message}\n${stack}`.trim())
+      return null
+    }
+  }
+
+  /** @param {Record<string, unknown>} frame */
+  async function onRpc({ id, tool, args }) {
+    if (typeof id !== 'string') return
+    if (typeof tool !== 'string') return fail(id, 'schema-error', 'invalid server frame')
+    const rpc = { id, tool, args: isRecord(args) ? args : {} }
+    log(entryForRpc(app.catalog, rpc, await answer(rpc)))
+  }
+
+  /** @type {Record<string, (frame: Record<string, unknown>) => void>} */
+  const handlers = {
+    rpc: onRpc,
+    active: onActive,
+    watch: ({ id, path = '' }) => typeof id === 'string' && typeof path === 'string' && watches.add(id, path),
+    unwatch: ({ id }) => typeof id === 'string' && watches.remove(id),
+    'confirm-expire': ({ confirmId }) => typeof confirmId === 'string' && onCardExpired(confirmId),
+    'log-push'({ entry }) {
+      if (!isRecord(entry) || typeof entry.id !== 'string' || typeof entry.detail !== 'string') return
+      log({
+        id: entry.id,
+        at: typeof entry.at === 'number' ? entry.at : Date.now(),
+        // Whatever is pushed is the assistant talking, and must not look like something that happened.
+        kind: 'narrate',
+        intent: typeof entry.intent === 'string' ? shorten(entry.intent, LONGEST_NARRATION) : 'Agent narrated',
+        detail: shorten(entry.detail, LONGEST_NARRATION),
+      })
+    },
+    'hello-ack'({ minClientVersion }) {
+      if (typeof minClientVersion === 'number' && minClientVersion > LAP_VERSION) {
+        console.warn(`lapgate: the gateway needs LAP ${minClientVersion}, and this client speaks ${LAP_VERSION}`)
+      }
+    },
+  }
+
+  channel.send(hello(app), { affordancesSample: [] })
+  return {
+    /** @param {Record<string, unknown> & { t: string }} frame */
+    receive: (frame) => own(handlers, frame.t)?.(frame),
+    stop: watches.stop,
+  }
+}
+
+/** @param {App} app */
+function hello(app) {
+  const { name, version = '0.0.0', agentDocs = null } = app.options
+  /** @type {unknown[]} */
+  let affordancesSample = []
+  try {
+    affordancesSample = app.affordances()
+  } catch (error) {
+    console.error('lapgate: agentAffordances failed', error)
+  }
+  return {
+    t: 'hello',
+    appName: name,
+    appVersion: version,
+    ...app.catalog.published,
+    affordancesSample,
+    docs: agentDocs,
+    lapVersion: LAP_VERSION,
+  }
+}
+
+/** @param {unknown} thrown */
+const errorCode = (thrown) => (isRecord(thrown) && typeof thrown.code === 'string' ? thrown.code : 'internal')
+
+/** @param {string} tool */
+function tooLargeAdvice(tool) {
+  const what = tool === 'send_message' ? 'the message was handled, but its result' : 'the result'
+  return `${what} is over ${MAX_FRAME_BYTES} bytes; read smaller parts with query_state`
+}

@@ -1,0 +1,33 @@
+/** @import { App } from './app.js' */
+import { admit, reject } from './admit.js'
+import { diff } from './diff.js'
+
+/**
+ * A dry run: what the message would change, with nothing committed and no effect started.
+ * @param {App} app
+ * @param {unknown} wire
+ */
+export function predict(app, wire) {
+  const admission = admit(app, wire, false)
+  if (admission.status === 'rejected') {
+    const { errors } = admission
+    return errors ? { status: 'rejected', reason: 'schema-mismatch', errors } : admission
+  }
+
+  const { reducer, dryRun } = app.options
+  const state = app.store.getState()
+  const before = app.toWire(state)
+  let outcome
+  try {
+    outcome = dryRun ? dryRun(admission.decoded) : reducer && { state: reducer(state, admission.decoded), effects: [] }
+  } catch (thrown) {
+    return { status: 'reducer-threw', ...app.describeError(thrown, wire) }
+  }
+  if (!outcome) return reject('unsupported', 'this app offers no dry runs')
+
+  return {
+    status: 'predicted',
+    stateDiff: diff(before, app.toWire(outcome.state)),
+    effects: app.codecs.encode(outcome.effects, app.scrubber(wire, [state, outcome.state])),
+  }
+}

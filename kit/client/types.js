@@ -1,0 +1,142 @@
+// The package's public types. This module holds no code.
+
+/** @typedef {{ type: string, [field: string]: unknown }} Message */
+
+/**
+ * @template State, Msg
+ * @typedef {object} Store
+ * @property {() => State} getState
+ * @property {(message: Msg) => unknown} dispatch
+ * @property {(listener: () => void) => () => void} subscribe Calls the listener after each change.
+ * @property {() => void} [flush] Applies batched changes now.
+ */
+
+/**
+ * @typedef {string
+ *   | { enum: ReadonlyArray<string | number | boolean> }
+ *   | { kind: 'object', shape: Shape }
+ *   | { kind: 'array', element: FieldType }
+ *   | { kind: 'discriminated-union', discriminant: string, variants: { [name: string]: Shape } }} FieldType
+ */
+/** @typedef {{ type: FieldType, optional?: boolean, priority?: 'should', hint?: string, validates?: string }} Field */
+/** @typedef {{ [name: string]: FieldType | Field }} Shape */
+
+/**
+ * @typedef {object} Annotation
+ * @property {string | null} intent
+ * @property {string | null} warning
+ * @property {readonly string[]} examples
+ * @property {readonly string[]} emits
+ * @property {string | null} routeGate
+ * @property {string | null} routeGateReason
+ * @property {boolean} requiresConfirm
+ * @property {boolean} alwaysAffordable
+ * @property {'shared' | 'human-only' | 'agent-only'} dispatchMode
+ */
+
+/** @typedef {ReadonlyMap<string, (value: any) => unknown>} Predicates Functions, by their source text. */
+
+/**
+ * What `lapgate-kit annotations` writes. One written by hand may leave any part out.
+ * @typedef {object} Schema
+ * @property {{ discriminant?: string, variants: Record<string, Shape> } | null} [msgSchema]
+ * @property {object | null} [stateSchema]
+ * @property {Record<string, Partial<Annotation>> | null} [annotations]
+ * @property {string} [schemaHash]
+ * @property {{ routeGates?: Predicates, validates?: Predicates }} [predicates]
+ */
+
+/**
+ * Carries a value that JSON cannot, as `{"__codec": name, "wire": encode(value)}`.
+ * @typedef {object} Codec
+ * @property {string} name
+ * @property {(value: unknown) => boolean} matches
+ * @property {(value: any) => unknown} encode
+ * @property {(wire: any) => unknown} decode Throws on bad input, which refuses the message.
+ */
+
+/** @typedef {{ purpose: string, overview?: string, cautions?: string[], examples?: string[] }} AgentDocs */
+/** @typedef {{ summary: string, hints?: string[], cautions?: string[] }} AgentContext */
+/** @typedef {Pick<Storage, 'getItem' | 'setItem' | 'removeItem'>} SessionStore */
+
+/**
+ * @template State, Msg
+ * @typedef {object} Options
+ * @property {string} name The app's name, as the assistant sees it.
+ * @property {Store<State, Msg>} store
+ * @property {Schema} [schema] Without one, the assistant may dispatch any message.
+ * @property {string} [version]
+ * @property {string} [baseUrl] Where the gateway's `/agent` routes are. Default: `/agent`.
+ * @property {(state: State, message: Msg) => State} [reducer] A pure reducer, for dry runs.
+ * @property {(message: Msg) => { state: State, effects: unknown[] } | null} [dryRun] Instead of `reducer`.
+ * @property {(state: State) => unknown} [redactState] Returns a copy without what the assistant must not see.
+ * @property {AgentDocs} [agentDocs]
+ * @property {(state: State) => Msg[]} [agentAffordances] Ready-made messages to offer. Sees redacted state.
+ * @property {(state: State) => AgentContext} [agentContext] What the person is doing. Sees redacted state.
+ * @property {() => Iterable<string>} [boundVariants] The message types that the screen offers now.
+ * @property {Element | null} [root] What the DOM tools may read. Default: the body. `null`: nothing.
+ * @property {Codec[]} [codecs]
+ * @property {'lenient' | 'strict'} [dispatchPolicy] `strict` refuses fields that the schema lacks.
+ * @property {boolean} [enforceRouteGates] Default: true. If false, a closed gate only marks the listing.
+ * @property {number} [confirmTimeoutMs] How long a card waits for a decision. Default: ten minutes.
+ * @property {SessionStore | null} [storage] Default: `sessionStorage`. `null`: a reload ends the session.
+ * @property {(url: string, init: RequestInit) => Promise<Response>} [fetch] For calls that carry the user's identity.
+ */
+
+/** @typedef {Options<any, any>} AnyOptions */
+
+/** @typedef {{ op: 'add' | 'remove' | 'replace', path: string, value?: unknown }} Patch */
+
+/**
+ * @typedef {object} Card
+ * @property {string} id
+ * @property {string} variant
+ * @property {Record<string, unknown>} payload
+ * @property {string} intent
+ * @property {string | null} warning
+ * @property {string | null} reason The assistant's own words: show them as text.
+ * @property {number} proposedAt
+ */
+
+/**
+ * @typedef {object} LogEntry
+ * @property {string} id
+ * @property {number} at
+ * @property {'read' | 'dispatched' | 'proposed' | 'confirmed' | 'rejected' | 'blocked' | 'error' | 'narrate'} kind
+ * @property {string} intent
+ * @property {string} [variant]
+ * @property {string} [detail]
+ * @property {Patch[]} [stateDiff]
+ */
+
+/** @typedef {'idle' | 'connecting' | 'waiting' | 'active' | 'reconnecting' | 'ended' | 'error'} Status */
+/** @typedef {{ code: string, detail: string }} Problem */
+
+/**
+ * @typedef {object} Snapshot
+ * @property {Status} status
+ * @property {Problem | null} problem Why the status is `ended` or `error`.
+ * @property {string | null} snippet What the person pastes into their assistant. It holds the token.
+ * @property {readonly Card[]} cards Waiting for a decision, oldest first.
+ * @property {readonly LogEntry[]} activity Oldest first.
+ */
+
+/** @typedef {{ token: string, tid: string, lapUrl: string, wsUrl: string, expiresAt: number }} Pairing */
+/** @typedef {{ tid: string, label: string, status: string, createdAt: number, lastSeenAt: number }} Session */
+
+/**
+ * @typedef {object} AgentClient
+ * @property {() => Snapshot} getSnapshot The same object until something changes.
+ * @property {(listener: () => void) => () => void} subscribe
+ * @property {() => Promise<void>} connect Starts a pairing. A failure shows in the snapshot.
+ * @property {() => Promise<void>} disconnect Ends the pairing and revokes its token.
+ * @property {(cardId: string) => Promise<void>} approve
+ * @property {(cardId: string) => void} deny
+ * @property {() => Promise<Session[]>} sessions The signed-in person's pairings, from any tab.
+ * @property {(tids: string[]) => Promise<Session[]>} resumable Those of `tids` that wait for a tab.
+ * @property {(tid: string) => Promise<void>} resume Takes over a waiting pairing, under a new token.
+ * @property {(tid: string) => Promise<void>} revoke Ends any of the person's pairings.
+ * @property {() => void} stop Detaches for good. The pairing stays stored for the next client.
+ */
+
+export {}
