@@ -1,0 +1,45 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+export PATH := $(CURDIR)/.tools/base/bin:$(PATH)
+
+TESTS ?= kit/test/**/*.test.js e2e/tests/**/*.test.js
+SCENARIO ?= steady
+# Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
+MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
+
+.PHONY: help tools build test test-rust test-node lint measured-bin load bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+tools: ## Install what the tests need (Node, Redis, Valkey, k6, Chromium, nginx)
+	@e2e/install-tools
+
+# With --tests, features resolve as they do for `cargo test`, so nothing is compiled twice.
+build: ## Build the debug binaries
+	cargo build --workspace --bins --tests
+
+test: test-rust test-node ## Run the Rust tests, then the end-to-end tests
+
+test-rust: tools ## Run the Rust tests
+	cargo test --workspace
+
+test-node: tools build ## Run the end-to-end tests, or only TESTS=FILE...
+	set -f; node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec $(TESTS)
+
+lint: tools ## Run rustfmt, clippy, ESLint, tsc and shellcheck
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	npx eslint .
+	git ls-files tsconfig.json '*/tsconfig.json' | xargs -t -n 1 npx tsc -p
+	git grep -nE '^#!.*[/ ](ba)?sh\b' | awk -F : '$$2 == 1 { print $$1 }' | xargs shellcheck -x
+
+measured-bin: tools
+	$(if $(LAPGATE_BIN),,cargo build --release)
+
+load: $(if $(findstring --url,$(ARGS)),tools,measured-bin) ## Load-test with k6: SCENARIO=steady, ARGS=--help
+	@LAPGATE_BIN='$(MEASURED_BIN)' node e2e/load/main.js $(SCENARIO) $(ARGS)
+
+bench: measured-bin ## Measure CPU, memory and latency: ARGS=--help
+	@LAPGATE_BIN='$(MEASURED_BIN)' node e2e/bench/main.js $(ARGS)
