@@ -12,7 +12,10 @@ export async function makeCertificates(names = ['DNS:lapgate', 'DNS:localhost', 
   const dir = tempDir()
   const [ca, caKey, cert, key] = ['ca.crt', 'ca.key', 'tls.crt', 'tls.key'].map((name) => join(dir, name))
   const issue = (/** @type {string[]} */ ...args) =>
-    output(tool('openssl'), [...'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'.split(' '), ...args])
+    output(tool('openssl'), [
+      ...'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'.split(' '),
+      ...args,
+    ])
   await issue('-subj', '/CN=lapgate test CA', '-keyout', caKey, '-out', ca)
   const extensions = ['basicConstraints=CA:FALSE', 'extendedKeyUsage=serverAuth,clientAuth', `subjectAltName=${names}`]
   const added = extensions.flatMap((extension) => ['-addext', extension])

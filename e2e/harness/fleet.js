@@ -78,7 +78,8 @@ export class Fleet {
     const { links } = this.#options
     const ports = await reservePorts()
     const relayLink = links ? await startLink(this.#owner, ports.grpc) : undefined
-    const redisLink = links && redis.topology === 'standalone' ? await startLink(this.#owner, redis.nodes[0].port) : undefined
+    const redisLink =
+      links && redis.topology === 'standalone' ? await startLink(this.#owner, redis.nodes[0].port) : undefined
     const env = {
       ...redis.env,
       ...(redisLink && { LAPGATE_REDIS: redis.urlAt(redisLink.address) }),

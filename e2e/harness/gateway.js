@@ -37,7 +37,11 @@ function configFile({ config, realm, quota }) {
 export const lapgate = (args, options) => run(lapgateBin(), args, options)
 
 /** @returns {Promise<Ports>} */
-export const reservePorts = async () => ({ http: await reservePort(), grpc: await reservePort(), ops: await reservePort() })
+export const reservePorts = async () => ({
+  http: await reservePort(),
+  grpc: await reservePort(),
+  ops: await reservePort(),
+})
 
 export class Gateway {
   /** The replica's id, new at each start. */
@@ -133,7 +137,10 @@ export class Gateway {
   }
 
   isReady() {
-    return get(`${this.opsUrl}/readyz`).then((reply) => reply.status === 200, () => false)
+    return get(`${this.opsUrl}/readyz`).then(
+      (reply) => reply.status === 200,
+      () => false,
+    )
   }
 
   async metrics() {
@@ -157,7 +164,10 @@ export class Gateway {
 
   /** The variables that point `lapgate admin` at it. */
   get adminEnv() {
-    return { LAPGATE_ENDPOINT: `http://${this.grpc}`, LAPGATE_ADMIN_TOKEN: this.#options.env?.LAPGATE_ADMIN_TOKEN ?? ADMIN_TOKEN }
+    return {
+      LAPGATE_ENDPOINT: `http://${this.grpc}`,
+      LAPGATE_ADMIN_TOKEN: this.#options.env?.LAPGATE_ADMIN_TOKEN ?? ADMIN_TOKEN,
+    }
   }
 }
 

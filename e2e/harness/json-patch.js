@@ -8,7 +8,10 @@ export const pointer = (root, path = '') =>
   path
     .split('/')
     .slice(1)
-    .reduce((value, key) => (isObject(value) ? value[key.replaceAll('~1', '/').replaceAll('~0', '~')] : undefined), root)
+    .reduce(
+      (value, key) => (isObject(value) ? value[key.replaceAll('~1', '/').replaceAll('~0', '~')] : undefined),
+      root,
+    )
 
 /** A patch from `a` to `b`. @param {any} a @param {any} b @returns {object[]} */
 export function diff(a, b, path = '') {

@@ -89,7 +89,10 @@ export class Link {
  */
 export async function startLink(owner, targetPort) {
   const link = new Link(targetPort)
-  link.port = await listen(owner, createServer({ noDelay: true }, (client) => link.accept(client)))
+  link.port = await listen(
+    owner,
+    createServer({ noDelay: true }, (client) => link.accept(client)),
+  )
   link.address = `${LOOPBACK}:${link.port}`
   return link
 }

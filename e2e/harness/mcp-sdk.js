@@ -43,7 +43,8 @@ async function connect(owner, client, transport) {
  */
 export async function sdkClient(owner, bases, options = {}) {
   const { Client } = await import('@modelcontextprotocol/sdk/client/index.js')
-  const { StreamableHTTPClientTransport: Transport } = await import('@modelcontextprotocol/sdk/client/streamableHttp.js')
+  const { StreamableHTTPClientTransport: Transport } =
+    await import('@modelcontextprotocol/sdk/client/streamableHttp.js')
   return connect(owner, new Client(CLIENT_INFO, options.client), new Transport(...transportArgs(bases, options)))
 }
 

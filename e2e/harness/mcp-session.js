@@ -38,7 +38,10 @@ export class McpSession {
   /** @param {McpOptions} options */
   http({ base = this.#nextBase(), headers, ...rest }) {
     const session = this.id && { 'mcp-session-id': this.id, 'mcp-protocol-version': McpSession.PROTOCOL }
-    return request(base + MCP, { ...rest, headers: { accept: 'application/json, text/event-stream', ...session, ...headers } })
+    return request(base + MCP, {
+      ...rest,
+      headers: { accept: 'application/json, text/event-stream', ...session, ...headers },
+    })
   }
 
   /** @param {string} method @param {unknown} [params] @param {McpOptions} [options] */
@@ -48,7 +51,11 @@ export class McpSession {
 
   /** Sets `id` if the session is admitted, and returns the reply either way. @param {McpOptions} [options] */
   async initialize(options) {
-    const params = { protocolVersion: McpSession.PROTOCOL, capabilities: {}, clientInfo: { name: 'lapgate-e2e', version: '1' } }
+    const params = {
+      protocolVersion: McpSession.PROTOCOL,
+      capabilities: {},
+      clientInfo: { name: 'lapgate-e2e', version: '1' },
+    }
     const reply = await this.rpc('initialize', params, options)
     this.id = /** @type {string | undefined} */ (reply.headers['mcp-session-id'])
     if (this.id) await this.http({ json: { jsonrpc: '2.0', method: 'notifications/initialized' }, ...options })

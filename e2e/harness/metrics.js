@@ -18,6 +18,8 @@ export function parseMetrics(text) {
  */
 export function sumMetric(samples, name, labels = {}) {
   return samples
-    .filter((sample) => sample.name === name && Object.entries(labels).every(([key, value]) => sample.labels[key] === value))
+    .filter(
+      (sample) => sample.name === name && Object.entries(labels).every(([key, value]) => sample.labels[key] === value),
+    )
     .reduce((total, sample) => total + sample.value, 0)
 }

@@ -56,7 +56,8 @@ export class Child {
   async until(check, what) {
     const checkWhileAlive = async () => {
       const value = await check()
-      if (!value && this.exit) throw new Error(`${this.name} ended (${this.exit.code ?? this.exit.signal}) before ${what}`)
+      if (!value && this.exit)
+        throw new Error(`${this.name} ended (${this.exit.code ?? this.exit.signal}) before ${what}`)
       return value
     }
     return until(checkWhileAlive, what).catch((cause) => {
@@ -106,6 +107,7 @@ export function run(program, args, { input, timeoutMs = 60_000, ...options } = {
  */
 export async function output(...command) {
   const { code, signal, stdout, stderr } = await run(...command)
-  if (code !== 0) throw new Error(`${basename(command[0])} ${command[1].join(' ')} failed (${code ?? signal}): ${stderr || stdout}`)
+  if (code !== 0)
+    throw new Error(`${basename(command[0])} ${command[1].join(' ')} failed (${code ?? signal}): ${stderr || stdout}`)
   return stdout
 }

@@ -6,7 +6,9 @@ export const ROOT = resolve(import.meta.dirname, '../..')
 
 /** @param {string} name @param {string} variable */
 function built(name, variable) {
-  const path = resolve(process.env[variable] || join(process.env.CARGO_TARGET_DIR ?? join(ROOT, 'target'), 'debug', name))
+  const path = resolve(
+    process.env[variable] || join(process.env.CARGO_TARGET_DIR ?? join(ROOT, 'target'), 'debug', name),
+  )
   if (!existsSync(path)) throw new Error(`${path} does not exist: run \`make build\`, or set ${variable}`)
   return path
 }

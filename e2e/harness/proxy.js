@@ -56,7 +56,12 @@ export class Proxy {
   forward(request, response) {
     const backend = this.#nextForRequest()
     if (!backend) return void response.writeHead(503).end('proxy: no ready backend')
-    const options = { method: request.method, path: request.url, headers: forwardedHeaders(request), agent: this.#agent }
+    const options = {
+      method: request.method,
+      path: request.url,
+      headers: forwardedHeaders(request),
+      agent: this.#agent,
+    }
     const upstream = http.request(backend.url, options, (reply) => {
       response.writeHead(reply.statusCode ?? 502, reply.headers)
       if (!reply.headers['content-length']) response.flushHeaders()
@@ -83,7 +88,10 @@ export class Proxy {
 
 /** @param {http.IncomingMessage} request */
 function forwardedHeaders({ headers, socket }) {
-  return { ...headers, 'x-forwarded-for': [headers['x-forwarded-for'], socket.remoteAddress].filter(Boolean).join(', ') }
+  return {
+    ...headers,
+    'x-forwarded-for': [headers['x-forwarded-for'], socket.remoteAddress].filter(Boolean).join(', '),
+  }
 }
 
 /**

@@ -35,7 +35,8 @@ async function findServer(server) {
   if (!server) return tool('redis-server')
   const { name, prefix, banner } = SERVERS[server]
   const program = tool(name, prefix)
-  if (!banner.test(await output(program, ['--version']))) throw new Error(`${program} is not ${server}: run \`make tools\``)
+  if (!banner.test(await output(program, ['--version'])))
+    throw new Error(`${program} is not ${server}: run \`make tools\``)
   return program
 }
 
@@ -67,7 +68,11 @@ export class Redis {
   /** The variables that point a gateway at this Redis. */
   get env() {
     const { url, certificates, options } = this
-    return { LAPGATE_REDIS: url, LAPGATE_REDIS_CA: certificates?.ca, LAPGATE_SENTINEL_PASSWORD: options.sentinelPassword }
+    return {
+      LAPGATE_REDIS: url,
+      LAPGATE_REDIS_CA: certificates?.ca,
+      LAPGATE_SENTINEL_PASSWORD: options.sentinelPassword,
+    }
   }
 
   get pids() {
@@ -149,7 +154,9 @@ export async function startRedis(owner, options = {}) {
 
   if (topology === 'cluster') {
     const config = ['cluster-enabled yes', `cluster-node-timeout ${failoverMs}`, 'cluster-replica-validity-factor 0']
-    redis.nodes = await times(SHARDS * (1 + replicas), async () => startDataNode(...config, `cluster-port ${await reservePort()}`))
+    redis.nodes = await times(SHARDS * (1 + replicas), async () =>
+      startDataNode(...config, `cluster-port ${await reservePort()}`),
+    )
     const addresses = redis.nodes.map((node) => node.address)
     await redis.nodes[0].cli('--cluster', 'create', ...addresses, '--cluster-replicas', replicas, '--cluster-yes')
     for (const node of redis.nodes) {

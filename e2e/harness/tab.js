@@ -109,7 +109,10 @@ export class Tab {
     for (let delayMs = 25; ; delayMs = Math.min(2 * delayMs, 500)) {
       await sleep(delayMs * (1 + Math.random()))
       if (!this.#wanted) return
-      const failure = await this.connect().then(() => undefined, (error) => error)
+      const failure = await this.connect().then(
+        () => undefined,
+        (error) => error,
+      )
       if (!failure || failure.status === 401) return
     }
   }
@@ -195,7 +198,8 @@ export class Tab {
     let result
     try {
       if (this.options.onRpc && (await this.options.onRpc(rpc, this)) === false) return
-      result = tool === 'send_message' ? (refusal(args.msg) ?? (await this.#sendMessage(args))) : read(this.state, tool, args)
+      result =
+        tool === 'send_message' ? (refusal(args.msg) ?? (await this.#sendMessage(args))) : read(this.state, tool, args)
       this.send({ t: 'rpc-reply', id, result }, ws)
     } catch (/** @type {any} */ error) {
       this.send({ t: 'rpc-error', id, code: error.code ?? 'internal', detail: error.detail ?? error.message }, ws)

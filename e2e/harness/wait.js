@@ -30,7 +30,7 @@ export async function times(count, make, width = 8) {
   let next = 0
   const worker = async () => {
     try {
-      for (let i; (i = next++) < count; ) made[i] = await make(i)
+      for (let i; (i = next++) < count;) made[i] = await make(i)
     } finally {
       next = count
     }
