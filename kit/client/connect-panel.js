@@ -30,10 +30,11 @@ export function connectPanel(client, labels) {
   )
   const snippet = h('textarea', { part: 'snippet', id: 'snippet', readonly: '', rows: '4', spellcheck: 'false' })
   const copyResult = h('small', { role: 'status' })
+  const summary = h('summary', {}, labels.showSnippet)
   const snippetBox = h(
     'details',
     {},
-    h('summary', {}, labels.showSnippet),
+    summary,
     h('label', { for: 'snippet' }, labels.snippet),
     snippet,
     h('div', { class: 'row' }, button('primary copy', labels.copy, copy), copyResult),
@@ -57,6 +58,8 @@ export function connectPanel(client, labels) {
     update(snapshot) {
       const engaged = isEngaged(snapshot)
       if (status.dataset.status !== snapshot.status) {
+        const staysVisible = snapshot.snippet ? summary : toggle
+        if (snippetBox.matches(':focus-within')) staysVisible.focus()
         // Once the assistant is in, the token need not stay on screen.
         snippetBox.open = snapshot.status === 'waiting'
         status.dataset.status = snapshot.status

@@ -1,0 +1,21 @@
+import { attachAgent } from '/agent/client.js'
+import { reducer } from './board.js'
+import schema from './schema.js'
+import { store } from './store.js'
+import { mountBoard } from './view.js'
+
+mountBoard()
+
+attachAgent({
+  name: 'Launch board',
+  store,
+  schema,
+  reducer,
+  agentDocs: {
+    purpose: "A task board for a product launch, with the columns 'todo', 'doing' and 'done'.",
+    cautions: ["Deleting needs the person's approval: give a reason.", 'Only the person can reset the board.'],
+  },
+  agentContext: ({ tasks }) => ({
+    summary: `The board has ${tasks.length} tasks, ${tasks.filter(({ column }) => column === 'done').length} of them done.`,
+  }),
+})
