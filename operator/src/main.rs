@@ -1,1 +1,86 @@
-fn main() {}
+//! Keeps a gateway's quotas in step with the AgentQuota resources of one namespace.
+
+mod controller;
+mod gateway;
+mod ops;
+mod plan;
+mod report;
+mod resource;
+mod status;
+
+use std::{io, net::SocketAddr};
+
+use anyhow::Context;
+use clap::Parser;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tracing::{info, level_filters::LevelFilter};
+use tracing_subscriber::EnvFilter;
+
+use crate::{controller::Controller, ops::Ops};
+
+#[derive(Parser)]
+#[command(version, about)]
+enum Command {
+    /// Reconcile the AgentQuota resources of one namespace
+    Run(Box<Run>),
+    /// Print the CustomResourceDefinition
+    Crd,
+}
+
+#[derive(clap::Args)]
+struct Run {
+    #[command(flatten)]
+    gateway: gateway::Options,
+    /// The namespace to watch [default: the pod's, or the kubeconfig's]
+    #[arg(long, env = "LAPGATE_NAMESPACE")]
+    namespace: Option<String>,
+    /// Take only resources with these labels, where several gateways share a namespace
+    #[arg(long, env = "LAPGATE_SELECTOR", value_name = "LABELS")]
+    selector: Option<String>,
+    /// Where to serve /healthz, /readyz and /metrics
+    #[arg(long, env = "LAPGATE_OPS_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:0")]
+    ops_listen: SocketAddr,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> anyhow::Result<()> {
+    match Command::parse() {
+        Command::Run(options) => run(*options).await,
+        Command::Crd => {
+            print!("{}", resource::crd_yaml()?);
+            Ok(())
+        }
+    }
+}
+
+async fn run(options: Run) -> anyhow::Result<()> {
+    let filter =
+        EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).with_env_var("LAPGATE_LOG");
+    let filter = filter.from_env().context("LAPGATE_LOG is not a log filter")?;
+    tracing_subscriber::fmt()
+        .json()
+        .flatten_event(true)
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .init();
+    // As a container's first process, it would otherwise ignore both.
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+
+    let client = kube::Client::try_default().await.context("cannot find a Kubernetes cluster")?;
+    let namespace = options.namespace.unwrap_or_else(|| client.default_namespace().into());
+    let ops = Ops::new();
+    let controller = Controller::new(client, namespace.clone(), options.gateway, ops.clone())?;
+    let address = options.ops_listen;
+    let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    info!(namespace, ops = format!("http://{}", listener.local_addr()?), "listening");
+
+    tokio::select! {
+        Err(failure) = controller.run(options.selector) => Err(failure),
+        served = axum::serve(listener, ops.router()) => Ok(served?),
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+    }
+}

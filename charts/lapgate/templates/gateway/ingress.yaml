@@ -1,0 +1,28 @@
+{{- if .Values.ingress.enabled }}
+{{- $routes := include "lapgate.routes" . | fromYaml }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "lapgate.metadata" (list . "gateway" "") | nindent 2 }}
+  {{- with .Values.ingress.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- with .Values.ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- with .Values.ingress.tls }}
+  tls: {{- toYaml . | nindent 4 }}
+  {{- end }}
+  rules:
+    {{- range $routes.hosts }}
+    - host: {{ quote . }}
+      http:
+        paths:
+          {{- range $routes.paths }}
+          - path: {{ quote . }}
+            pathType: Prefix
+            backend: {service: {name: {{ include "lapgate.fullname" $ }}, port: {name: http}}}
+          {{- end }}
+    {{- end }}
+{{- end }}
