@@ -8,7 +8,7 @@ SCENARIO ?= steady
 # Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
 MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
 
-.PHONY: help tools build test test-rust test-node lint measured-bin load bench
+.PHONY: help tools build test test-rust test-node test-cluster crd lint measured-bin load bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,6 +27,12 @@ test-rust: tools ## Run the Rust tests
 
 test-node: tools build ## Run the end-to-end tests, or only TESTS=FILE...
 	set -f; node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec $(TESTS)
+
+test-cluster: tools ## Test the image, chart and operator on a throw-away Kubernetes (as root, after make build)
+	e2e/cluster/run
+
+crd: ## Regenerate the chart's CRD from its Rust type
+	crd=$$(cargo run -q -p lapgate-operator -- crd); echo "$$crd" >charts/lapgate/files/crd.yaml
 
 lint: tools ## Run rustfmt, clippy, ESLint, tsc and shellcheck
 	cargo fmt --all --check

@@ -1,0 +1,163 @@
+// What the chart renders, checked by the real API server where it knows the kind.
+import assert from 'node:assert/strict'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { parse } from 'yaml'
+import { Child, lapgateBin, tempDir } from '../../harness/index.js'
+import { CHART, Namespace, render } from '../kube.js'
+
+const find = (objects, kind, name = 'lapgate') => objects.find((o) => o.kind === kind && o.metadata.name === name)
+const kinds = (objects) => [...new Set(objects.map(({ kind }) => kind))].sort()
+const podOf = (objects, name) => find(objects, 'Deployment', name).spec.template
+const configOf = (objects) => parse(find(objects, 'ConfigMap').data['lapgate.yaml'])
+const secretEnv = (objects, variable) =>
+  podOf(objects).spec.containers[0].env.find(({ name }) => name === variable)?.valueFrom.secretKeyRef
+
+const cluster = new Namespace('default')
+const PUBLIC = {
+  trustProxy: 1,
+  realms: {
+    default: { publicUrl: 'https://App.example.com:8443' },
+    shop: { publicUrl: 'https://shop.example.com', hosts: ['shop.example.com', 'shop.example.org'], mcpPath: '/mcp' },
+  },
+}
+const ROUTE = { enabled: true, parentRefs: [{ name: 'edge' }] }
+const EVERYTHING = {
+  config: PUBLIC,
+  autoscaling: { enabled: true },
+  ingress: { enabled: true, className: 'nginx', tls: [{ hosts: ['app.example.com'], secretName: 'tls' }] },
+  httpRoute: ROUTE,
+  networkPolicy: { enabled: true, adminFrom: [{ podSelector: { matchLabels: { app: 'console' } } }] },
+  monitoring: { serviceMonitor: { enabled: true }, alerts: { enabled: true }, dashboard: { enabled: true } },
+  grpcTls: { secretName: 'grpc' },
+  apps: { volume: { persistentVolumeClaim: { claimName: 'apps' } }, subPath: 'v2' },
+  imagePullSecrets: [{ name: 'pull' }],
+  extraEnv: [{ name: 'OTEL_EXPORTER_OTLP_ENDPOINT', value: 'http://collector:4317' }],
+  extraEnvFrom: [{ secretRef: { name: 'keys' } }],
+  extraVolumes: [{ name: 'keys', secret: { secretName: 'keys' } }],
+  extraVolumeMounts: [{ name: 'keys', mountPath: '/keys' }],
+  podLabels: { team: 'platform' },
+  podAnnotations: { note: 'a: b' },
+  nodeSelector: { pool: 'edge' },
+  tolerations: [{ operator: 'Exists' }],
+  operator: { selector: { gateway: 'a', tier: 'b' } },
+  redis: { persistence: { storageClass: '-' } },
+}
+
+test('the chart passes strict lint', () => cluster.helm('lint', '--strict', CHART, '--set=image.repository=lapgate'))
+
+test('the API server accepts every optional piece, under the longest release name', async () => {
+  const objects = await render(EVERYTHING, `${'a'.repeat(44)}-lapgate1`)
+  const foreign = objects.filter(({ apiVersion }) => /^(monitoring\.coreos\.com|gateway\.networking)/.test(apiVersion))
+  assert.deepEqual(kinds(foreign), ['HTTPRoute', 'PrometheusRule', 'ServiceMonitor'])
+  const items = objects.filter((object) => !foreign.includes(object))
+  await cluster.apply({ apiVersion: 'v1', kind: 'List', items }, '--dry-run=server', '--validate=strict')
+  for (const kind of ['HorizontalPodAutoscaler', 'Ingress', 'NetworkPolicy']) assert.ok(kinds(items).includes(kind), kind)
+})
+
+test('the optional pieces point at what the chart runs', async () => {
+  const objects = await render(EVERYTHING)
+  assert.equal(find(objects, 'Deployment').spec.replicas, undefined, 'an upgrade must not undo the autoscaler')
+  assert.ok(podOf(objects, 'lapgate-operator').spec.containers[0].args.includes('--selector=gateway=a,tier=b'))
+
+  const [{ key, values }] = find(objects, 'ServiceMonitor').spec.selector.matchExpressions
+  const scraped = objects.filter(({ kind, metadata }) => kind === 'Service' && values.includes(metadata.labels[key]))
+  assert.deepEqual(scraped.map(({ metadata }) => metadata.name).sort(), ['lapgate-admin', 'lapgate-operator'])
+
+  const pods = { gateway: podOf(objects), operator: podOf(objects, 'lapgate-operator'), test: find(objects, 'Pod', 'lapgate-test') }
+  const admitted = (policy, port) => {
+    const { from } = find(objects, 'NetworkPolicy', policy).spec.ingress.find(({ ports }) => ports[0].port === port)
+    const selects = (labels) => (peer) => Object.entries(peer.podSelector.matchLabels).every(([k, v]) => labels[k] === v)
+    return Object.keys(pods).filter((name) => from.some(selects(pods[name].metadata.labels)))
+  }
+  assert.deepEqual(admitted('lapgate', 8788), ['gateway', 'operator', 'test'])
+  assert.deepEqual(admitted('lapgate-redis', 6379), ['gateway'])
+})
+
+test("an ingress routes each realm's hosts and the gateway's paths, to the public port alone", async () => {
+  const objects = await render(EVERYTHING)
+  const hosts = ['app.example.com', 'shop.example.com', 'shop.example.org']
+  const { rules } = find(objects, 'Ingress').spec
+  assert.deepEqual(rules.map(({ host }) => host), hosts)
+  assert.deepEqual(rules[0].http.paths.map(({ path }) => path), ['/agent', '/mcp'])
+  const route = find(objects, 'HTTPRoute').spec
+  assert.deepEqual(route.hostnames, hosts)
+  assert.deepEqual(route.rules[0].matches.map(({ path }) => path.value), ['/agent', '/mcp'])
+  assert.deepEqual(find(objects, 'Service').spec.ports, [{ name: 'http', port: 80, targetPort: 'http' }])
+})
+
+test('values that could not work are refused with the cause', async () => {
+  const ingress = { enabled: true }
+  const realm = (settings) => ({ config: { realms: { default: settings } } })
+  for (const [values, cause] of [
+    [{ image: {} }, /set image\.repository/],
+    [{ ingress, config: { realms: PUBLIC.realms } }, /needs config\.trustProxy/],
+    [{ httpRoute: ROUTE, config: { realms: PUBLIC.realms } }, /needs config\.trustProxy/],
+    [{ ingress, config: { trustProxy: 1 } }, /needs config\.realms\.default\.publicUrl/],
+    [{ ingress, config: { trustProxy: 1, realms: { shop: { hosts: ['a.test'] } } } }, /config\.realms\.shop\.publicUrl/],
+    [{ httpRoute: { enabled: true }, config: PUBLIC }, /parentRefs/],
+    [{ demo: true, ingress, config: PUBLIC }, /allowAnonymous=true/],
+    [{ demo: true, service: { type: 'LoadBalancer' } }, /allowAnonymous=true/],
+    [{ apps: { configMap: 'a', volume: { emptyDir: {} } } }, /not both/],
+    [{ redis: { url: 'cache:6379' } }, /redis\/url/],
+    [{ replicas: 3 }, /'replicas' not allowed/],
+    [realm({ quota: { maxSessions: 0 } }), /maxSessions/],
+    [realm({ quota: { callRate: '5/day' } }), /callRate/],
+    [realm({ allowAnonymus: true }), /allowAnonymus/],
+  ]) {
+    await assert.rejects(render(values), cause)
+  }
+})
+
+test('the demo switch opens the default realm unless it says who may pair', async () => {
+  assert.deepEqual(configOf(await render({})), { realms: { default: {} } })
+  assert.deepEqual(configOf(await render({ demo: true })), { demo: true, realms: { default: { allowAnonymous: true } } })
+  for (const realm of [{ allowAnonymous: false }, { identity: { trustedHeader: { name: 'x-user' } } }]) {
+    const config = { realms: { default: realm } }
+    assert.deepEqual(configOf(await render({ demo: true, config })), { demo: true, ...config })
+  }
+})
+
+test('with existing Secrets, two renderings are the same and hold no Secret', async () => {
+  const values = { existingSecret: 'mine', redis: { existingSecret: 'cache' }, operator: { enabled: false } }
+  const objects = await render(values)
+  assert.deepEqual(await render(values), objects)
+  assert.deepEqual(kinds(objects), ['ConfigMap', 'Deployment', 'Pod', 'PodDisruptionBudget', 'Service', 'ServiceAccount'])
+  assert.deepEqual(secretEnv(objects, 'LAPGATE_CLUSTER_SECRET'), { name: 'mine', key: 'cluster-secret' })
+  assert.deepEqual(secretEnv(objects, 'LAPGATE_REDIS'), { name: 'cache', key: 'url' })
+})
+
+test('redis.url replaces the bundled Redis, stays in a Secret and rolls the pods when it changes', async () => {
+  const url = 'redis://:hunter2@cache:6379'
+  const [objects, other] = await Promise.all([url, `${url}/1`].map((url) => render({ redis: { url } })))
+  assert.ok(!kinds(objects).includes('StatefulSet'))
+  assert.ok(!JSON.stringify(objects).includes('hunter2'))
+  const { name, key } = secretEnv(objects, 'LAPGATE_REDIS')
+  assert.equal(atob(find(objects, 'Secret', name).data[key]), url)
+  assert.notDeepEqual(podOf(objects).metadata.annotations, podOf(other).metadata.annotations)
+})
+
+test('a full configuration reaches the gateway unchanged, and its pod waits out the shutdown', async (t) => {
+  const quota = {
+    maxSessions: 1e9, maxUnauthenticatedSessions: 1, maxSessionsPerIdentity: 1, unauthenticatedMaxLifetimeMs: 1800000,
+    idleTtlMs: 31536000000, maxResurrectableSessions: 0, rescueWindowMs: 604800000, maxPairings: 1000000,
+    maxPairingsPerUser: 1, allocateRate: '1/hour', callRate: '1/second',
+  }
+  const shop = {
+    ...PUBLIC.realms.shop, quota, allowedOrigins: ['https://a.test'], allowAnonymous: false, denyMessageTypes: [],
+    identity: { trustedHeader: { name: 'x-user' } }, views: { observe: null }, lapBasePath: '/lap', slidingTtlMs: 3600000,
+    pairingGraceMs: 1200000, tokenTtlMs: 86400000, serverName: 'shop', serverVersion: '1.0', connectDescription: 'a: b\nc',
+  }
+  const config = {
+    trustProxy: 1, audit: false, demo: false, floodRate: '5/second', maxConnections: 1000000, drainMs: 10000,
+    shutdownTimeoutMs: 60000, pingIntervalMs: 20000, realms: { default: {}, shop },
+  }
+  const objects = await render({ config })
+  assert.deepEqual(configOf(objects), config)
+  assert.equal(podOf(objects).spec.terminationGracePeriodSeconds, 70)
+  const file = join(tempDir(), 'lapgate.yaml')
+  writeFileSync(file, find(objects, 'ConfigMap').data['lapgate.yaml'])
+  const gateway = new Child(t, lapgateBin(), ['serve', '--config', file, '--listen', '127.0.0.1:0'])
+  await gateway.until(() => gateway.stderr.some((line) => line.includes('"listening"')), 'it listens')
+})

@@ -1,0 +1,197 @@
+// A release's life, from install to uninstall, with the bundled Redis. Each step builds on the one before.
+import assert from 'node:assert/strict'
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { after } from 'node:test'
+import { McpSession, get, lap, numbered, openTab, output, sdkClient, sleep, tempDir, times, until } from '../../harness/index.js'
+import { parseMetrics, sumMetric } from '../../harness/metrics.js'
+import { CHART, Namespace, TIMEOUT, eventually, steps } from '../kube.js'
+
+const CRD = 'crd/agentquotas.lapgate.dev'
+const step = steps()
+const shop = await Namespace.create('shop')
+const podUrl = (pod) => `http://${pod.status.podIP}:8787`
+const uids = (pods) => pods.map(({ metadata }) => metadata.uid)
+const secrets = async () => (await shop.get('secret', 'lapgate')).data
+const values = (replicaCount, serverName) => ({
+  demo: true,
+  replicaCount,
+  preStopSeconds: 3,
+  config: { drainMs: 1000, realms: { default: { serverName, quota: { allocateRate: '1000/second', callRate: '1000/second' } } } },
+})
+
+/** The cluster has no provisioner. */
+function provideVolume() {
+  const path = '/var/lib/volumes/redis'
+  mkdirSync(path, { recursive: true })
+  const onNode = { matchExpressions: [{ key: 'kubernetes.io/hostname', operator: 'Exists' }] }
+  const spec = { capacity: { storage: '2Gi' }, accessModes: ['ReadWriteOnce'], local: { path } }
+  spec.nodeAffinity = { required: { nodeSelectorTerms: [onNode] } }
+  return shop.apply({ apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: 'redis' }, spec })
+}
+
+let tabs, sessions
+
+step('with only its image named, the chart gives two gateways, the operator and Redis', async () => {
+  await shop.kubectl('delete', CRD, '--ignore-not-found')
+  await provideVolume()
+  const notes = await shop.deploy({})
+  const gateways = await shop.settled(2)
+  const others = [...(await shop.pods('operator')), ...(await shop.pods('redis'))]
+  assert.deepEqual(others.map(({ spec }) => spec.serviceAccountName), ['lapgate-operator', 'default'])
+  for (const { status } of [...gateways, ...others]) assert.equal(status.containerStatuses[0].restartCount, 0)
+  await shop.helm('test', 'lapgate', TIMEOUT)
+
+  const command = (start) => notes.split('\n').find((line) => line.trim().startsWith(start))
+  const firstCall = command('curl').replace('http://127.0.0.1:8787', shop.url)
+  assert.match(await output('sh', ['-c', firstCall]), /"serverInfo"/)
+  assert.match(await output('sh', ['-c', command('kubectl -n shop exec')]), /sessions/i)
+  await output('sh', ['-c', command('echo')])
+  await shop.reason('default', 'Applied')
+  assert.match(notes, /--set demo=true/)
+})
+
+step('an upgrade to the demo keeps the secrets and Redis', async () => {
+  const before = { secrets: await secrets(), redis: uids(await shop.pods('redis')) }
+  await shop.deploy(values(2, 'first'))
+  await shop.settled(2)
+  assert.deepEqual({ secrets: await secrets(), redis: uids(await shop.pods('redis')) }, before)
+  assert.match((await get(`${shop.url}/`)).headers['content-type'], /text\/html/)
+})
+
+step('a tab is paired and driven through the Service, and through each pod', async (t) => {
+  tabs = await times(6, () => openTab({ after }, shop.url, { reconnect: true, record: false }))
+  const { tool, client } = await sdkClient(t, shop.url)
+  assert.ok(!(await tool('connect_session', { token: tabs[0].token })).isError)
+  await tool('send_message', { msg: { type: 'add', text: 'from the cluster' } })
+  assert.equal(tabs[0].state.todos.at(-1).text, 'from the cluster')
+  for (const pod of await shop.pods('gateway')) {
+    assert.deepEqual((await lap(podUrl(pod), tabs[0].token, '/state')).body, { state: tabs[0].state })
+  }
+  await client.transport.terminateSession()
+})
+
+step('under maxSessions: 3, every replica refuses a fourth authenticated session', async () => {
+  await shop.quota('default', { maxSessions: 3 })
+  await shop.kubectl('wait', 'agentquota/default', '--for=condition=Ready', TIMEOUT)
+  await shop.reason('default', 'Applied')
+  sessions = await times(3, (i) => McpSession.open(shop.url, tabs[i].token, { token: tabs[i].token }), 1)
+  for (const pod of await shop.pods('gateway')) {
+    const fourth = await new McpSession(podUrl(pod)).initialize({ token: tabs[3].token })
+    assert.equal(fourth.status, 503)
+    assert.match(fourth.text, /session-capacity/)
+  }
+})
+
+/** Sends numbered messages to every tab while `change` runs, over MCP to three of them and over LAP to the rest. */
+async function losesNothing(t, change) {
+  const failures = []
+  const sent = tabs.map(() => 0)
+  const closes = () => tabs.map(({ closeCodes }) => closeCodes.length)
+  const closesBefore = closes()
+  let running = true
+  const send = async (i, message) => {
+    if (sessions[i]) return JSON.parse((await sessions[i].tool('send_message', message)).content[0].text).status
+    const reply = await lap(shop.url, tabs[i].token, '/message', message)
+    return reply.body?.status ?? `${reply.status} ${reply.text}`
+  }
+  const senders = tabs.map(async (tab, i) => {
+    for (tab.counts.clear(); running; await sleep(25)) {
+      const outcome = await send(i, numbered(++sent[i])).catch(String)
+      if (outcome !== 'dispatched') failures.push(`${new Date().toISOString()} tab ${i}, message ${sent[i]}: ${outcome}`)
+    }
+  })
+  try {
+    await change()
+    const sentSoFar = [...sent]
+    await until(() => sent.every((n, i) => n > sentSoFar[i] + 3), 'calls after the change')
+  } finally {
+    running = false
+    await Promise.all(senders)
+  }
+  assert.deepEqual(failures, [])
+  for (const [i, { counts }] of tabs.entries()) {
+    assert.deepEqual([...counts], Array.from({ length: sent[i] }, (_, n) => [n + 1, 1]))
+  }
+  const moved = closes().filter((count, i) => count > closesBefore[i]).length
+  t.diagnostic(`${sent.reduce((a, b) => a + b)} calls; ${moved} of ${tabs.length} tabs moved`)
+  return moved
+}
+
+const setClusterSecret = (secret) =>
+  shop.kubectl('patch', 'secret', 'lapgate', '-p', JSON.stringify({ stringData: { 'cluster-secret': secret } }))
+const NEW_SECRET = 'a-new-cluster-secret-of-32-characters'
+
+step('a restart that adds a new cluster secret fails no call and repeats none', async (t) => {
+  const moved = await losesNothing(t, async () => {
+    await setClusterSecret(`${NEW_SECRET},${atob((await secrets())['cluster-secret'])}`)
+    await shop.kubectl('rollout', 'restart', 'deployment/lapgate')
+    await shop.settled(2)
+  })
+  assert.equal(moved, tabs.length)
+})
+
+step('nor does a helm upgrade that drops the old secret and brings a new CRD', async (t) => {
+  const chart = tempDir()
+  cpSync(CHART, chart, { recursive: true })
+  const crd = join(chart, 'files/crd.yaml')
+  writeFileSync(crd, readFileSync(crd, 'utf8').replace('- aq\n', '- aq\n    - aquota\n'))
+  const moved = await losesNothing(t, async () => {
+    await setClusterSecret(NEW_SECRET)
+    await shop.deploy(values(3, 'second'), chart)
+    await shop.settled(3)
+  })
+  assert.equal(moved, tabs.length)
+  assert.equal(atob((await secrets())['cluster-secret']), NEW_SECRET)
+  assert.deepEqual((await shop.get(CRD)).spec.names.shortNames, ['aq', 'aquota'])
+})
+
+step('nor does scaling down', async (t) => {
+  // The pod with the fewest tabs stays, so that tabs must move.
+  const counted = await Promise.all(
+    (await shop.pods('gateway')).map(async ({ metadata, status }) => {
+      const samples = parseMetrics((await get(`http://${status.podIP}:8789/metrics`)).text)
+      return { name: metadata.name, tabs: sumMetric(samples, 'lapgate_tabs') }
+    }),
+  )
+  const [stays] = counted.sort((a, b) => a.tabs - b.tabs)
+  await shop.kubectl('annotate', 'pod', stays.name, 'controller.kubernetes.io/pod-deletion-cost=100')
+  const moved = await losesNothing(t, async () => {
+    await shop.deploy(values(1, 'second'))
+    await shop.settled(1)
+  })
+  assert.equal(moved, tabs.length - stays.tabs)
+})
+
+step('the resource shows the usage, and the pods export every metric that the alerts and dashboard name', async () => {
+  await eventually(async () => assert.match(await shop.kubectl('get', 'aq'), /^default +default +True +Applied +3 +3 +6 /m))
+  assert.equal((await new McpSession(shop.url).initialize({ token: tabs[3].token })).status, 503)
+  // A family that has no sample yet is still declared.
+  const texts = await Promise.all(['admin', 'operator'].map((service) => shop.exposition(service)))
+  const declared = [...texts.join('').matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name.replace(/_(total|info)$/, ''))
+  const files = ['alerts.yaml', 'dashboard.json'].map((name) => readFileSync(join(CHART, 'files', name), 'utf8'))
+  const named = new Set(files.join('').match(/lapgate_\w+/g).map((name) => name.replace(/_(total|info|bucket)$/, '')))
+  assert.deepEqual([...named].filter((name) => !declared.includes(name)), [])
+})
+
+step("tokens and sessions outlive Redis's pod", async () => {
+  await shop.kubectl('delete', 'pod', 'lapgate-redis-0', TIMEOUT)
+  await eventually(async () => assert.equal((await lap(shop.url, tabs[5].token, '/state')).status, 200))
+  await eventually(async () => assert.ok(!(await sessions[0].tool('get_state')).isError))
+})
+
+step('deleting the resource returns to the configured quota', async () => {
+  await shop.kubectl('delete', 'agentquota', 'default', TIMEOUT)
+  await eventually(() => McpSession.open(shop.url, tabs[3].token, { token: tabs[3].token }))
+})
+
+step('an uninstall keeps the CRD and its resources, which do not hold up the namespace', async () => {
+  for (const tab of tabs) tab.destroy()
+  await shop.quota('left', { maxSessions: 5 })
+  await shop.reason('left', 'Applied')
+  await shop.helm('uninstall', 'lapgate', '--wait', '--cascade=foreground', TIMEOUT)
+  const { items } = await shop.get('all,secrets,roles,agentquotas,pvc')
+  assert.deepEqual(items.map(({ kind }) => kind), ['AgentQuota', 'PersistentVolumeClaim'])
+  await shop.kubectl('delete', 'namespace', 'shop', TIMEOUT)
+  await shop.get(CRD)
+})
