@@ -57,6 +57,8 @@ export function listActions(app) {
 
   addUnlisted('always-affordable', ({ alwaysAffordable }) => alwaysAffordable)
   // An app that cannot say which shared variants are on screen offers them all.
-  addUnlisted('schema', ({ dispatchMode }) => !(dispatchMode === 'shared' ? options.boundVariants : options.agentAffordances))
+  addUnlisted('schema', ({ dispatchMode }) =>
+    dispatchMode === 'shared' ? !options.boundVariants : !options.agentAffordances,
+  )
   return actions
 }

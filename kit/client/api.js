@@ -49,7 +49,7 @@ export function createApi(baseUrl, send = (url, init) => fetch(url, init)) {
     }
     const reply = await response.json().catch(() => null)
     if (response.ok && isRecord(reply)) return reply
-    if (response.ok) throw new GatewayError('bad-reply', `${url} did not answer with JSON. Does baseUrl lead to the gateway?`)
+    if (response.ok) throw new GatewayError('bad-reply', `${url} sent no JSON. Does baseUrl lead to the gateway?`)
     const { code = `http-${response.status}`, detail = `${url} answered ${response.status}.` } = reply?.error ?? {}
     throw new GatewayError(String(code), shorten(String(detail), 500))
   }

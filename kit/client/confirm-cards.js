@@ -1,5 +1,9 @@
-/** @import { Card } from './types.js' */
+/** @import { Labels } from './labels.js' */
+/** @import { AgentClient, Card } from './types.js' */
 import { button, h, keyedList } from './markup.js'
+
+// The assistant chooses when a card appears, perhaps under a click that was meant for the app.
+const APPROVE_DELAY_MS = 500
 
 /**
  * Spells out characters that reorder or hide text, so that the person approves what they read.
@@ -17,6 +21,23 @@ function payloadTable(payload) {
   return rows.length > 0 && h('dl', { part: 'payload' }, ...rows)
 }
 
+/** @type {(card: Card, client: AgentClient, labels: Labels) => HTMLElement} */
+function cardElement({ id, intent, payload, reason, warning }, client, labels) {
+  const approve = button('primary approve', labels.approve, () => approve.ariaDisabled || client.approve(id))
+  approve.ariaDisabled = 'true'
+  setTimeout(() => (approve.ariaDisabled = null), APPROVE_DELAY_MS)
+  return h(
+    'div',
+    { part: 'card', role: 'group', tabindex: '-1', 'aria-label': `${labels.asks}: ${intent}` },
+    h('small', {}, labels.asks),
+    h('strong', { part: 'intent' }, intent),
+    payloadTable(payload),
+    reason && h('p', { part: 'reason' }, `${labels.reason}: `, h('q', { dir: 'auto' }, revealControls(reason))),
+    warning && h('p', { part: 'warning' }, warning),
+    h('div', { class: 'row' }, button('deny', labels.deny, () => client.deny(id)), approve),
+  )
+}
+
 /** @type {import('./markup.js').View} */
 export function confirmCards(client, labels) {
   // A new card is announced but never takes focus: a key meant for the app must not approve it.
@@ -32,23 +53,7 @@ export function confirmCards(client, labels) {
 
   const show = keyedList((/** @type {Card} */ card) => {
     announcer.textContent = `${labels.asks}: ${card.intent}`
-    return stack.appendChild(
-      h(
-        'div',
-        { part: 'card', role: 'group', tabindex: '-1', 'aria-label': `${labels.asks}: ${card.intent}` },
-        h('small', {}, labels.asks),
-        h('strong', { part: 'intent' }, card.intent),
-        payloadTable(card.payload),
-        card.reason && h('p', { part: 'reason' }, `${labels.reason}: `, h('q', { dir: 'auto' }, revealControls(card.reason))),
-        card.warning && h('p', { part: 'warning' }, card.warning),
-        h(
-          'div',
-          { class: 'row' },
-          button('deny', labels.deny, () => client.deny(card.id)),
-          button('primary approve', labels.approve, () => client.approve(card.id)),
-        ),
-      ),
-    )
+    return stack.appendChild(cardElement(card, client, labels))
   })
 
   const holdsFocus = () => stack.matches(':focus-within')

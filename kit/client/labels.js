@@ -5,7 +5,7 @@ export const LABELS = {
   disconnect: 'Disconnect',
   snippet: 'Paste this into your assistant',
   snippetWarning: 'Anyone who has it can act in this tab until you disconnect.',
-  showSnippet: 'Show snippet',
+  showSnippet: 'Connection snippet',
   copy: 'Copy',
   copied: 'Copied',
   copyByHand: 'Selected. Copy it with your keyboard.',

@@ -48,6 +48,7 @@ button {
   cursor: pointer;
 }
 button[part~=primary] { border-color: transparent; background: var(--_accent); color: var(--_on-accent); }
+button[aria-disabled] { opacity: 0.6; cursor: default; }
 button:hover { filter: brightness(0.95); }
 
 [part=panel], [part=card], [part=feed] {
@@ -59,7 +60,7 @@ button:hover { filter: brightness(0.95); }
 
 [part=panel] { display: flex; flex-wrap: wrap; align-items: center; gap: 0.7em; }
 [part=panel] > button[part~=primary] { flex: 1 0 auto; }
-[part=status] { --_dot: var(--_muted); flex: 100 1 auto; position: relative; padding-inline-start: 1.2em; font-weight: 600; }
+[part=status] { --_dot: var(--_muted); flex: 100 1 9em; position: relative; padding-inline-start: 1.2em; font-weight: 600; }
 [part=status]::before {
   content: '';
   position: absolute;
@@ -78,7 +79,7 @@ summary { color: var(--_muted); cursor: pointer; }
 textarea {
   display: block;
   width: 100%;
-  padding: 0.6em;
+  padding: 0.6em 0.6em 0;
   border: 1px solid var(--_border);
   border-radius: calc(var(--_radius) * 0.7);
   background: var(--_tint);

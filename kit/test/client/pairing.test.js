@@ -95,7 +95,10 @@ for (const reply of [[503, { error: { code: 'unavailable' } }], [401, 'Sign in t
   test(`a refused socket is tried again when the answer is ${JSON.stringify(reply)}`, async (t) => {
     const { client, peer, gateway } = await openGarden(t)
     gateway.acceptsSockets = false
-    gateway.routes['lap/v1/describe'] = () => (gateway.acceptsSockets = true) && reply
+    gateway.routes['lap/v1/describe'] = () => {
+      gateway.acceptsSockets = true
+      return reply
+    }
     peer.socket.close(1012)
     await gateway.nextPeer()
     await reaches(client, 'waiting')
