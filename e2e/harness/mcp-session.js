@@ -8,6 +8,11 @@ export const MCP = '/agent/mcp'
 
 export class McpSession {
   static PROTOCOL = '2025-06-18'
+  static INITIALIZE = {
+    protocolVersion: McpSession.PROTOCOL,
+    capabilities: {},
+    clientInfo: { name: 'lapgate-e2e', version: '1' },
+  }
   #nextId = 1
   #nextBase
 
@@ -51,12 +56,7 @@ export class McpSession {
 
   /** Sets `id` if the session is admitted, and returns the reply either way. @param {McpOptions} [options] */
   async initialize(options) {
-    const params = {
-      protocolVersion: McpSession.PROTOCOL,
-      capabilities: {},
-      clientInfo: { name: 'lapgate-e2e', version: '1' },
-    }
-    const reply = await this.rpc('initialize', params, options)
+    const reply = await this.rpc('initialize', McpSession.INITIALIZE, options)
     this.id = /** @type {string | undefined} */ (reply.headers['mcp-session-id'])
     if (this.id) await this.http({ json: { jsonrpc: '2.0', method: 'notifications/initialized' }, ...options })
     return reply

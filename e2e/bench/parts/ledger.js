@@ -1,0 +1,33 @@
+import { unexpected } from '../../harness/index.js'
+import { openPool } from '../../measure/pool.js'
+import { CALLERS, admit, connectSessions } from '../calls.js'
+import { alternate, closedLoop } from '../drive.js'
+import { startServer } from '../servers.js'
+
+export const about = "The ceiling of one realm's ledger slot, from Redis's CPU per request"
+
+/** @param {import('../part.js').Bench} bench */
+export async function run(bench) {
+  const server = await startServer(bench, 'redis', { maxUnauthenticatedSessions: 1000, maxResurrectableSessions: 1000 })
+  const sessions = await connectSessions(bench, server, await openPool(bench.scope, server.tabUrl, CALLERS))
+  /** @type {Record<string, import('../calls.js').Call>} */
+  const calls = {
+    // A ping touches the session and no pairing, so all that it costs Redis is the ledger's.
+    async 'Request on a session'(i) {
+      const reply = await sessions[i].rpc('ping')
+      if (!reply.body?.result) throw unexpected('ping', reply)
+    },
+    Admission: () => admit(server),
+  }
+  const redisPids = server.redis?.pids ?? []
+  const runs = await alternate(
+    bench,
+    'Redis alone',
+    Object.entries(calls).map(([name, call]) => [name, () => closedLoop(redisPids, call, bench.settings.seconds)]),
+  )
+  for (const [name, { cpuUs, perSecond }] of Object.entries(runs)) {
+    bench.report(`${name}: Redis's CPU`, cpuUs, 'µs')
+    bench.report(`${name}: rate measured`, perSecond, 'requests/s')
+    bench.report(`${name}: ceiling, calculated for one core`, 1e6 / cpuUs, 'requests/s')
+  }
+}

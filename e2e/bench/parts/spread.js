@@ -1,0 +1,50 @@
+import { sdk2Client, times } from '../../harness/index.js'
+import { openPool } from '../../measure/pool.js'
+import { sum } from '../../measure/stats.js'
+import { CALLERS, checkToolState, lapState } from '../calls.js'
+import { percentOff } from '../part.js'
+import { startServer } from '../servers.js'
+import { scaled } from '../settings.js'
+
+export const about = 'How evenly calls by token and by handle fall on three Cluster shards'
+
+/** The scripts that each shard ran during `work`. @param {import('../../harness/index.js').Redis} redis @param {() => Promise<unknown>} work */
+async function scriptsPerShard({ nodes }, work) {
+  for (const node of nodes) await node.cli('CONFIG', 'RESETSTAT')
+  await work()
+  const scripts = async (/** @type {number} */ i) => {
+    const stats = Object.entries(await nodes[i].info('commandstats')).filter(([name]) =>
+      /^cmdstat_(eval|fcall)/.test(name),
+    )
+    return sum(stats.map(([, fields]) => Number(/^calls=(\d+)/.exec(fields)?.[1])))
+  }
+  return times(nodes.length, scripts)
+}
+
+/** @param {import('../part.js').Bench} bench */
+export async function run(bench) {
+  const server = await startServer(bench, 'cluster')
+  const redis = /** @type {import('../../harness/index.js').Redis} */ (server.redis)
+  // With this many, chance alone moves a shard's share by about 2.6%.
+  const tabs = await openPool(bench.scope, server.tabUrl, scaled(bench.settings, 3000))
+  // This revision has no sessions, so a handle is all that a call carries.
+  const sessionless = { client: { versionNegotiation: { mode: { pin: '2026-07-28' } } } }
+  const { tool } = await sdk2Client(bench.scope, server.agentUrl, sessionless)
+  const connected = await times(tabs.length, (i) => tool('connect_session', { token: tabs[i].token }))
+
+  /** @type {Record<string, import('../calls.js').Call>} */
+  const calls = {
+    token: (i) => lapState(server, tabs[i]),
+    async handle(i) {
+      checkToolState(
+        tabs[i],
+        await tool('get_state', { session_handle: connected[i].structuredContent?.session_handle }),
+      )
+    },
+  }
+  for (const [by, call] of Object.entries(calls)) {
+    const scripts = (bench.runs[by] = await scriptsPerShard(redis, () => times(tabs.length, call, CALLERS)))
+    const furthest = Math.max(...scripts.map((count) => percentOff(count, sum(scripts) / scripts.length)))
+    bench.report(`Calls by ${by}: the furthest shard from even`, furthest, '%', { atMost: 10 })
+  }
+}
