@@ -12,6 +12,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     tonic_prost_build::configure()
         .type_attribute(".", "#[derive(serde::Serialize)] #[serde(rename_all = \"camelCase\")]")
         .compile_fds(admin)?;
-    tonic_prost_build::configure().bytes(".").compile_fds(protox::compile([RELAY], ["protos"])?)?;
+    tonic_prost_build::configure().compile_fds(protox::compile([RELAY], ["protos"])?)?;
     Ok(())
 }

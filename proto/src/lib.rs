@@ -1,5 +1,10 @@
 //! What lapgate says on the wire. No I/O.
 
+pub mod forwarded;
+pub mod frames;
+pub mod json;
+pub mod jsonrpc;
+pub mod lap;
 pub mod quota;
 
 /// The admin API.

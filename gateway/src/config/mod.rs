@@ -1,0 +1,261 @@
+//! The config file. `docs/configuration.md` describes each key.
+
+pub mod environment;
+pub mod values;
+
+use std::{collections::HashSet, fs, path::Path, path::PathBuf};
+
+use anyhow::Context;
+use lapgate_proto::quota::{Bounded, Count, Millis, QuotaSpec, Rate};
+use serde::Deserialize;
+
+use self::values::*;
+
+pub const DEFAULT_REALM: &str = "default";
+
+/// Paths that `lapBasePath` and `mcpPath` must leave alone.
+const FIXED_PATHS: [&str; 7] =
+    ["/agent/mint", "/agent/revoke", "/agent/sessions", "/agent/resume", "/agent/ws", "/agent/client", "/agent/client.js"];
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Config {
+    #[serde(deserialize_with = "hops")]
+    pub trust_proxy: usize,
+    pub client_address_header: Option<Header>,
+    pub audit: bool,
+    pub demo: bool,
+    pub flood_rate: Rate,
+    pub max_connections: Bounded<1, 10_000_000>,
+    pub drain_ms: Millis<0>,
+    pub shutdown_timeout_ms: Millis<1>,
+    pub ping_interval_ms: Millis<10>,
+    pub realms: Entries<RealmName, Checked<RealmConfig>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            trust_proxy: 0,
+            client_address_header: None,
+            audit: true,
+            demo: false,
+            flood_rate: Rate::per_second(500),
+            max_connections: Bounded::of::<50_000>(),
+            drain_ms: Bounded::of::<5000>(),
+            shutdown_timeout_ms: Bounded::of::<25_000>(),
+            ping_interval_ms: Bounded::of::<20_000>(),
+            realms: Entries::default(),
+        }
+    }
+}
+
+impl Consistent for Config {
+    fn check(&self) -> Result<(), String> {
+        if self.trust_proxy > 0 && self.client_address_header.is_some() {
+            return Err("set either trustProxy or clientAddressHeader, not both".into());
+        }
+        if self.drain_ms.get() >= self.shutdown_timeout_ms.get() {
+            return Err(format!("drainMs must be less than shutdownTimeoutMs ({})", self.shutdown_timeout_ms.get()));
+        }
+        let mut seen = HashSet::new();
+        for (name, realm) in &self.realms.0 {
+            if realm.hosts.is_empty() && **name != DEFAULT_REALM {
+                return Err(format!("realms.{}.hosts: name at least one host; only `default` takes the rest", **name));
+            }
+            if let Some(host) = realm.hosts.iter().find(|host| !seen.insert(*host)) {
+                return Err(format!("realms.{}.hosts: {} is listed twice; a host has one realm", **name, **host));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct RealmConfig {
+    pub hosts: Vec<HostName>,
+    pub public_url: Option<PublicUrl>,
+    #[serde(alias = "corsOrigins")]
+    pub allowed_origins: Vec<Origin>,
+    pub allow_anonymous: bool,
+    pub identity: Checked<IdentityConfig>,
+    pub deny_message_types: Vec<String>,
+    pub views: Entries<ToolName, Option<String>>,
+    pub quota: Checked<QuotaSpec>,
+    pub lap_base_path: RoutePath,
+    pub mcp_path: RoutePath,
+    pub sliding_ttl_ms: Millis<0>,
+    pub pairing_grace_ms: Millis<0>,
+    pub token_ttl_ms: Millis<1>,
+    pub server_name: String,
+    pub server_version: String,
+    pub connect_description: Option<String>,
+}
+
+impl Default for RealmConfig {
+    fn default() -> Self {
+        Self {
+            hosts: Vec::new(),
+            public_url: None,
+            allowed_origins: Vec::new(),
+            allow_anonymous: false,
+            identity: Checked::default(),
+            deny_message_types: vec!["agent".into()],
+            views: Entries::default(),
+            quota: Checked::default(),
+            lap_base_path: RoutePath("/agent/lap/v1".into()),
+            mcp_path: RoutePath("/agent/mcp".into()),
+            sliding_ttl_ms: Bounded::of::<0>(),
+            pairing_grace_ms: Bounded::of::<60_000>(),
+            token_ttl_ms: Bounded::of::<86_400_000>(),
+            server_name: "agent".into(),
+            server_version: "1".into(),
+            connect_description: None,
+        }
+    }
+}
+
+impl Consistent for RealmConfig {
+    fn check(&self) -> Result<(), String> {
+        let is_within = |path: &str, base: &str| Path::new(path).starts_with(base);
+        for (key, path) in [("lapBasePath", &self.lap_base_path), ("mcpPath", &self.mcp_path)] {
+            if let Some(taken) = FIXED_PATHS.into_iter().find(|fixed| is_within(path, fixed)) {
+                return Err(format!("{key} may not be, or lie under, {taken}"));
+            }
+        }
+        if is_within(&self.mcp_path, &self.lap_base_path) {
+            return Err("mcpPath may not be, or lie under, lapBasePath".into());
+        }
+        Ok(())
+    }
+}
+
+impl Consistent for QuotaSpec {
+    fn check(&self) -> Result<(), String> {
+        QuotaSpec::check(self).map_err(|error| error.to_string())
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct IdentityConfig {
+    pub signed_cookie: Option<SignedCookieConfig>,
+    pub jwt: Option<JwtConfig>,
+    pub forward_auth: Option<ForwardAuthConfig>,
+    pub trusted_header: Option<TrustedHeaderConfig>,
+}
+
+impl Consistent for IdentityConfig {
+    fn check(&self) -> Result<(), String> {
+        let given = [self.signed_cookie.is_some(), self.jwt.is_some(), self.forward_auth.is_some(), self.trusted_header.is_some()];
+        if given.into_iter().filter(|given| *given).count() > 1 {
+            return Err("give only one of signedCookie, jwt, forwardAuth and trustedHeader".into());
+        }
+        if self.signed_cookie.as_ref().is_some_and(|cookie| cookie.key_env.is_some() == cookie.key_file.is_some()) {
+            return Err("signedCookie takes exactly one of keyEnv and keyFile".into());
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SignedCookieConfig {
+    pub name: String,
+    pub key_env: Option<String>,
+    pub key_file: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct JwtConfig {
+    pub jwks_url: HttpUrl,
+    pub issuer: String,
+    pub audience: String,
+    pub cookie: Option<String>,
+    pub header: Option<Header>,
+    pub uid_claim: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ForwardAuthConfig {
+    pub url: HttpUrl,
+    pub timeout_ms: Option<Count<1>>,
+    pub uid_header: Option<Header>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct TrustedHeaderConfig {
+    pub name: Header,
+}
+
+impl Config {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let text = fs::read_to_string(path).with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        Self::parse(&text).with_context(|| format!("bad config in {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self, serde_norway::Error> {
+        serde_norway::from_str::<Checked<Self>>(text.trim_start_matches('\u{feff}')).map(|config| config.0)
+    }
+
+    pub fn is_behind_proxy(&self) -> bool {
+        self.trust_proxy > 0 || self.client_address_header.is_some()
+    }
+
+    /// The realm that takes every other host, made if the file has none.
+    pub fn default_realm(&mut self) -> &mut RealmConfig {
+        let realms = &mut self.realms.0;
+        let index = realms.iter().position(|(name, _)| **name == DEFAULT_REALM).unwrap_or_else(|| {
+            realms.push((RealmName(DEFAULT_REALM.into()), Checked::default()));
+            realms.len() - 1
+        });
+        &mut realms[index].1.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_as_people_save_them_mean_the_same() {
+        for text in ["", "# nothing yet\n", "---\n", "\u{feff}realms:\r\n  default: # ours\r\n    quota:\r\n", "{}"] {
+            assert_eq!(Config::parse(text).unwrap().default_realm().deny_message_types, ["agent"], "{text:?}");
+        }
+    }
+
+    #[test]
+    fn an_error_names_the_key_the_line_and_what_is_allowed() {
+        for (line, parts) in [
+            ("quota: {maxSession: 1}", ["realms.default.quota: unknown field `maxSession`", "`maxSessions`"]),
+            ("quota: {maxSessions: 0}", ["realms.default.quota.maxSessions", "from 1 to"]),
+            ("quota: {callRate: 5/day}", ["quota.callRate", "N/minute"]),
+            ("quota: {maxUnauthenticatedSessions: 65}", ["realms.default.quota", "at most maxSessions (64)"]),
+            ("publicUrl: app.example.com", ["publicUrl", "https://app.example.com"]),
+            ("allowedOrigins: ['*']", ["allowedOrigins[0]", "wildcard"]),
+            ("hosts: ['a.example:80']", ["hosts[0]", "no scheme, port"]),
+            ("views: {observ: x}", ["views", "one of the 16 tools"]),
+            ("identity: {signedCookie: {name: a}}", ["identity", "keyEnv and keyFile"]),
+        ] {
+            let text = format!("realms:\n  default:\n    allowAnonymous: true\n    {line}\n");
+            let message = Config::parse(&text).unwrap_err().to_string();
+            assert!(parts.iter().chain(&["line 4"]).all(|part| message.contains(part)), "{line}: {message}");
+        }
+    }
+
+    #[test]
+    fn realms_may_not_overlap() {
+        for (text, problem) in [
+            ("realms: {a: {hosts: [x]}, b: {hosts: [X]}}", "listed twice"),
+            ("realms: {a: {hosts: [x]}, a: {hosts: [y]}}", "given twice"),
+            ("realms: {a: {}}", "at least one host"),
+            ("realms: {'a{b}': {hosts: [x]}}", "a realm name"),
+        ] {
+            assert!(Config::parse(text).unwrap_err().to_string().contains(problem), "{text}");
+        }
+    }
+}

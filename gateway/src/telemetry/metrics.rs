@@ -1,0 +1,124 @@
+//! Prometheus metrics. Every label value is a `&'static str` from a fixed set, which bounds the series.
+
+use std::time::Duration;
+
+use lapgate_proto::quota::Quota;
+use lapgate_store::{Observer, Usage};
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram, info::Info},
+    registry::{Metric, Registry},
+};
+
+type Labelled<const N: usize, M> = Family<[(&'static str, &'static str); N], M>;
+
+pub struct Metrics {
+    registry: Registry,
+    calls: Labelled<4, Counter>,
+    call_duration: Labelled<3, Histogram>,
+    refusals: Labelled<2, Counter>,
+    quota_used: Labelled<2, Gauge>,
+    quota_limit: Labelled<2, Gauge>,
+    session_events: Labelled<2, Counter>,
+    tabs: Labelled<1, Gauge>,
+    relay_calls: Labelled<1, Counter>,
+    store_operations: Labelled<1, Counter>,
+    store_duration: Histogram,
+    audit_dropped: Counter,
+    pub store_up: Gauge,
+    pub connections: Gauge,
+}
+
+fn latency() -> Histogram {
+    Histogram::new([0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0])
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::with_prefix("lapgate");
+        let r = &mut registry;
+        r.register("build", "The running version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
+        Self {
+            calls: add(r, "calls", "Calls for tabs, by outcome", Family::default()),
+            call_duration: add(r, "call_duration_seconds", "Time to answer a call", Family::new_with_constructor(latency)),
+            refusals: add(r, "refusals", "Refused requests and tool calls", Family::default()),
+            quota_used: add(r, "quota_used", "Fleet-wide use of a quota", Family::default()),
+            quota_limit: add(r, "quota_limit", "The quota in force", Family::default()),
+            session_events: add(r, "session_events", "What happened to MCP sessions", Family::default()),
+            tabs: add(r, "tabs", "Sockets on this replica", Family::default()),
+            relay_calls: add(r, "relay_calls", "Calls handed to another replica", Family::default()),
+            store_operations: add(r, "store_operations", "Redis operations", Family::default()),
+            store_duration: add(r, "store_duration_seconds", "Time that a Redis operation took", latency()),
+            audit_dropped: add(r, "audit_dropped", "Audit lines lost because stdout was too slow", Counter::default()),
+            store_up: add(r, "store_up", "Whether the store answered its last check", Gauge::default()),
+            connections: add(r, "connections", "Open connections on the public listener", Gauge::default()),
+            registry,
+        }
+    }
+
+    /// Makes the series that alerts take rates of exist from the start.
+    pub fn declare_realm(&self, realm: &'static str) {
+        self.tabs(realm);
+        for event in ["admitted", "evicted", "resurrected", "rescued", "deleted"] {
+            self.note_sessions(realm, event, 0);
+        }
+        for reason in ["session-capacity", "pairing-capacity", "rate-limited", "unavailable"] {
+            self.refusals.get_or_create_owned(&[("realm", realm), ("reason", reason)]);
+        }
+    }
+
+    pub fn note_call(&self, realm: &'static str, door: &'static str, route: &'static str, outcome: &'static str, took: Duration) {
+        let [realm, door, route] = [("realm", realm), ("door", door), ("route", route)];
+        self.calls.get_or_create(&[realm, door, route, ("outcome", outcome)]).inc();
+        self.call_duration.get_or_create(&[realm, door, route]).observe(took.as_secs_f64());
+    }
+
+    pub fn note_refusal(&self, realm: &'static str, reason: &'static str) {
+        self.refusals.get_or_create(&[("realm", realm), ("reason", reason)]).inc();
+    }
+
+    pub fn note_sessions(&self, realm: &'static str, event: &'static str, count: u64) {
+        self.session_events.get_or_create(&[("realm", realm), ("event", event)]).inc_by(count);
+    }
+
+    pub fn note_relay(&self, outcome: &'static str) {
+        self.relay_calls.get_or_create(&[("outcome", outcome)]).inc();
+    }
+
+    pub fn note_usage(&self, realm: &'static str, usage: Usage, quota: &Quota) {
+        for (resource, used, limit) in [
+            ("sessions", usage.sessions, quota.max_sessions),
+            ("unauthenticated_sessions", usage.provisional, quota.max_unauthenticated_sessions),
+            ("resurrectable_sessions", usage.resurrectable, quota.max_resurrectable_sessions),
+            ("pairings", usage.pairings, quota.max_pairings),
+        ] {
+            let labels = [("realm", realm), ("resource", resource)];
+            self.quota_used.get_or_create(&labels).set(used as i64);
+            self.quota_limit.get_or_create(&labels).set(limit as i64);
+        }
+    }
+
+    pub fn tabs(&self, realm: &'static str) -> Gauge {
+        self.tabs.get_or_create_owned(&[("realm", realm)])
+    }
+
+    pub fn store_observer(&self) -> Observer {
+        let [ok, error] = ["ok", "error"].map(|outcome| self.store_operations.get_or_create_owned(&[("outcome", outcome)]));
+        let duration = self.store_duration.clone();
+        Box::new(move |took, answered| {
+            if answered { &ok } else { &error }.inc();
+            duration.observe(took.as_secs_f64());
+        })
+    }
+
+    pub fn render(&self, audit_dropped: u64) -> Result<String, std::fmt::Error> {
+        self.audit_dropped.inner().store(audit_dropped, std::sync::atomic::Ordering::Relaxed);
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
+        Ok(text)
+    }
+}

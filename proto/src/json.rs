@@ -1,0 +1,246 @@
+//! JSON that passes through untouched. Values stay raw text, since they may be large, deep, or hold
+//! unpaired surrogates, and are read the way `JSON.parse` in the tab will read them.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::value::RawValue;
+
+/// The deepest that a request may nest.
+pub const MAX_DEPTH: usize = 128;
+
+/// The text of one valid JSON value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Raw<'a>(&'a str);
+
+impl<'de> Deserialize<'de> for Raw<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|raw| Self(raw.get()))
+    }
+}
+
+impl<'a> Raw<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    pub fn json(self) -> &'a str {
+        self.0
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub fn is_string(self) -> bool {
+        self.0.starts_with('"')
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    pub fn is_boolean(self) -> bool {
+        matches!(self.0, "true" | "false")
+    }
+
+    pub fn is_truthy(self) -> bool {
+        !matches!(self.0, "false" | "null" | "\"\"") && self.number() != Some(0.0)
+    }
+
+    pub fn number(self) -> Option<f64> {
+        self.0.parse().ok()
+    }
+
+    /// A string's content. An unpaired surrogate becomes replacement characters.
+    pub fn text(self) -> Option<Cow<'a, str>> {
+        struct Lossy;
+        impl de::Visitor<'_> for Lossy {
+            type Value = String;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+                Ok(String::from_utf8_lossy(bytes).into_owned())
+            }
+        }
+        let content = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        if !content.contains('\\') {
+            return Some(content.into());
+        }
+        serde_json::Deserializer::from_str(self.0).deserialize_bytes(Lossy).ok().map(Cow::Owned)
+    }
+
+    pub fn fields(self) -> Option<Fields<'a>> {
+        Fields::parse(self.0)
+    }
+
+    pub fn items(self) -> Option<Vec<Self>> {
+        serde_json::from_str(self.0).ok()
+    }
+}
+
+/// The members of one object, in order.
+#[derive(Debug, Clone, Default)]
+pub struct Fields<'a>(Vec<(Raw<'a>, Raw<'a>)>);
+
+impl<'de> Deserialize<'de> for Fields<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> de::Visitor<'de> for Members {
+            type Value = Fields<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
+            }
+        }
+        deserializer.deserialize_map(Members)
+    }
+}
+
+impl<'a> Fields<'a> {
+    /// `None` unless the text is a JSON object.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    /// Of repeated keys the last counts, as in the browser; else a check could be shown a decoy.
+    pub fn get(&self, key: &str) -> Option<Raw<'a>> {
+        self.0.iter().rev().find(|(name, _)| name.text().is_some_and(|name| name == key)).map(|(_, value)| *value)
+    }
+
+    /// The member, if it is a string.
+    pub fn string(&self, key: &str) -> Option<Raw<'a>> {
+        self.get(key).filter(|value| value.is_string())
+    }
+
+    pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.get(key)?.text()
+    }
+
+    pub fn object(&self, key: &str) -> Option<Self> {
+        self.get(key)?.fields()
+    }
+
+    /// A copy with the members that `keep` accepts.
+    pub fn filtered(&self, keep: impl Fn(&str, Raw<'_>) -> bool) -> Object {
+        let kept = self.0.iter().filter(|(name, value)| name.text().is_some_and(|name| keep(&name, *value)));
+        kept.fold(Object::new(), |object, (name, value)| object.member(&[name.0, ":", value.0]))
+    }
+}
+
+/// Writes an object member by member. Keys are our own literals, and need no escaping.
+#[derive(Debug, Clone)]
+pub struct Object(String);
+
+impl Default for Object {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Object {
+    pub fn new() -> Self {
+        let mut text = String::with_capacity(128);
+        text.push('{');
+        Self(text)
+    }
+
+    fn member(mut self, parts: &[&str]) -> Self {
+        self.0.reserve(2 + parts.iter().map(|part| part.len()).sum::<usize>());
+        if self.0.len() > 1 {
+            self.0.push(',');
+        }
+        self.0.extend(parts.iter().copied());
+        self
+    }
+
+    /// `json` must be valid JSON.
+    pub fn raw(self, key: &str, json: &str) -> Self {
+        self.member(&["\"", key, "\":", json])
+    }
+
+    /// Leaves the member out when there is no value.
+    pub fn optional(self, key: &str, value: Option<Raw<'_>>) -> Self {
+        value.into_iter().fold(self, |object, value| object.raw(key, value.0))
+    }
+
+    pub fn value(self, key: &str, value: impl Serialize) -> Self {
+        self.raw(key, serde_json::to_string(&value).as_deref().unwrap_or("null"))
+    }
+
+    pub fn finish(mut self) -> String {
+        self.0.push('}');
+        self.0
+    }
+}
+
+/// An array of values that are JSON text already.
+pub fn array<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let mut text = String::from("[");
+    for item in items {
+        if text.len() > 1 {
+            text.push(',');
+        }
+        text.push_str(item.as_ref());
+    }
+    text + "]"
+}
+
+/// The same JSON on one line: a raw line break can only be white space.
+pub fn one_line(json: String) -> String {
+    if json.contains(['\n', '\r']) { json.replace(['\n', '\r'], " ") } else { json }
+}
+
+pub fn is_too_deep(json: &str) -> bool {
+    let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'\\', true) => _ = bytes.next(),
+            (b'"', _) => in_string = !in_string,
+            (b'[' | b'{', false) if depth == MAX_DEPTH => return true,
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_of_repeated_keys_counts_however_it_is_spelled() {
+        let fields = Fields::parse(r#"{"type":"decoy","t\u0079pe":"\u0061gent"}"#).unwrap();
+        assert_eq!(fields.text("type").unwrap(), "agent");
+    }
+
+    #[test]
+    fn unpaired_surrogates_pass_through() {
+        let json = r#"{"\ud83d":["\ud83d"],"a":"x\udc00"}"#;
+        let fields = Fields::parse(json).unwrap();
+        assert_eq!(fields.filtered(|_, _| true).finish(), json);
+        assert!(fields.text("a").unwrap().starts_with("x\u{fffd}"));
+    }
+
+    #[test]
+    fn truthiness_is_javascripts() {
+        let truthy = |json| Raw::parse(json).unwrap().is_truthy();
+        assert_eq!(["0", "-0.0", "\"\"", "null", "false"].map(truthy), [false; 5]);
+        assert_eq!(["1e999", "\"0\"", "[]", "{}", "true"].map(truthy), [true; 5]);
+    }
+
+    #[test]
+    fn depth_ignores_brackets_in_strings() {
+        let nested = |depth| "[".repeat(depth) + r#""\"[[[""# + &"]".repeat(depth);
+        assert_eq!([MAX_DEPTH, MAX_DEPTH + 1].map(|depth| is_too_deep(&nested(depth))), [false, true]);
+    }
+}

@@ -1,0 +1,303 @@
+//! A realm's MCP sessions: the model of `lua/lib/ledger.lua` and the scripts that include it.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Bound,
+};
+
+use lapgate_proto::quota::Quota;
+
+use super::collections::{Expiring, Scores};
+use crate::{ledger::member_name, *};
+
+const ADMISSION_SLICE: usize = 32;
+
+#[derive(Default)]
+pub struct Sessions {
+    records: HashMap<Digest, Session>,
+    /// Last seen, in microseconds.
+    authenticated: Scores<Digest>,
+    provisional: Scores<Digest>,
+    /// When each provisional session was created.
+    born: Scores<Digest>,
+    members: BTreeMap<String, Digest>,
+    /// When each was dropped, in microseconds.
+    tombs: Scores<Digest>,
+    tomb_born: Scores<Digest>,
+    pub deleted: Expiring<Digest, ChargeId>,
+    pub quota: Option<Override>,
+}
+
+impl Sessions {
+    pub fn is_stale(&self, limits: &Limits) -> bool {
+        self.quota.as_ref().map_or("", |quota| &quota.revision) != limits.revision
+    }
+
+    pub fn usage(&self, pairings: u64) -> Usage {
+        let (provisional, resurrectable) = (self.provisional.count(), self.tombs.count());
+        Usage { sessions: self.records.len() as u64, provisional, resurrectable, pairings }
+    }
+
+    pub fn note_schema(&mut self, id: Digest, handle: Digest, schema: &str) {
+        let binding = self.records.get_mut(&id).and_then(|session| session.binding.as_mut());
+        if let Some(binding) = binding.filter(|binding| binding.handle == handle) {
+            schema.clone_into(&mut binding.schema);
+        }
+    }
+
+    pub fn list(&self, after: &str, size: usize) -> Vec<ListedSession> {
+        let listed = |(_, &id): (&String, &Digest)| {
+            let seen = self.authenticated.score(id).or(self.provisional.score(id))?;
+            Some(ListedSession { id, session: self.records.get(&id)?.clone(), last_seen_at: seen / 1000 })
+        };
+        self.members.range::<str, _>((Bound::Excluded(after), Bound::Unbounded)).take(size).filter_map(listed).collect()
+    }
+
+    pub fn write_quota(&mut self, write: &QuotaWrite) -> QuotaWritten {
+        let (owner, revision) = self.quota.as_ref().map_or(("", ""), |quota| (&quota.owner, &quota.revision));
+        if !owner.is_empty() && owner != write.owner && !write.force {
+            return QuotaWritten::OwnedBy(owner.to_owned());
+        }
+        if revision == write.revision() {
+            return QuotaWritten::Unchanged;
+        }
+        self.quota = write.spec.map(|spec| Override { spec, owner: write.owner.clone(), revision: write.revision() });
+        QuotaWritten::Changed
+    }
+
+    /// One decision, at one instant and under one set of limits.
+    pub fn step<'a>(&'a mut self, limits: &'a Limits, micros: u64) -> Step<'a> {
+        Step { stale: self.is_stale(limits), all: self, quota: &limits.quota, micros, now: micros / 1000, evicted: 0 }
+    }
+}
+
+pub struct Step<'a> {
+    all: &'a mut Sessions,
+    quota: &'a Quota,
+    stale: bool,
+    micros: u64,
+    now: u64,
+    evicted: u64,
+}
+
+fn new_session(created_at: u64) -> Session {
+    Session { created_at, admitted: None, binding: None, binding_dead: false }
+}
+
+impl Step<'_> {
+    pub fn admit(mut self, id: Digest, admitted: Option<Bearer>) -> Admission {
+        if self.stale {
+            return Admission::StaleLimits;
+        }
+        self.sweep(ADMISSION_SLICE);
+        match self.live(id) {
+            Some(_) => Admission::Placed { evicted: 0 },
+            None => self.place(id, Session { admitted, ..new_session(self.now) }),
+        }
+    }
+
+    pub fn resurrect(mut self, id: Digest) -> Admission {
+        if self.stale {
+            return Admission::StaleLimits;
+        }
+        self.sweep(ADMISSION_SLICE);
+        if self.live(id).is_some() {
+            return Admission::AlreadyLive;
+        }
+        self.tomb(id).map_or(Admission::Gone, |created_at| self.place(id, new_session(created_at)))
+    }
+
+    pub fn bind(mut self, id: Digest, binding: &Binding) -> Admission {
+        if self.stale {
+            return Admission::StaleLimits;
+        }
+        if self.all.deleted.get(id, self.now).is_some() {
+            return Admission::Gone;
+        }
+        self.sweep(ADMISSION_SLICE);
+        let session = self.live(id).unwrap_or_else(|| new_session(self.tomb(id).unwrap_or(self.now)));
+        self.place(id, Session { binding: Some(binding.clone()), binding_dead: false, ..session })
+    }
+
+    pub fn unbind(mut self, id: Digest, handle: Digest) -> u64 {
+        let has_handle = |session: &Session| session.binding.as_ref().is_some_and(|bound| bound.handle == handle);
+        if let Some(session) = self.live(id).filter(has_handle) {
+            self.replace(id, Session { binding: None, binding_dead: false, ..session });
+        }
+        self.evicted
+    }
+
+    pub fn demote(mut self, dead: Bearer) -> u64 {
+        for id in self.sessions_of(dead.tid) {
+            let Some(mut session) = self.live(id) else { continue };
+            let bound = session.binding.as_ref().is_some_and(|binding| binding.bearer.token == dead.token);
+            let admitted = session.admitted.take_if(|bearer| bearer.token == dead.token).is_some();
+            if bound || admitted {
+                session.binding_dead |= bound;
+                self.replace(id, session);
+            }
+        }
+        self.evicted
+    }
+
+    pub fn touch(self, id: Digest) -> Presence {
+        let created_at = match self.all.records.get(&id) {
+            Some(session) if self.is_in_time(id, session) => {
+                let is_provisional = session.identity().is_none();
+                let seen = if is_provisional { &mut self.all.provisional } else { &mut self.all.authenticated };
+                seen.set(id, self.micros);
+                return Presence::Live(Box::new(session.clone()));
+            }
+            Some(session) => Some(session.created_at),
+            None if self.all.deleted.get(id, self.now).is_some() => return Presence::Deleted,
+            None => self.all.tomb_born.score(id),
+        };
+        match created_at {
+            Some(at) if self.is_young(at) && self.quota.max_resurrectable_sessions > 0 => {
+                Presence::Dormant { stamp: self.all.tombs.score(id).unwrap_or(0) }
+            }
+            _ => Presence::Unknown,
+        }
+    }
+
+    pub fn delete(mut self, id: Digest, deletion: Deletion) -> bool {
+        let known = match self.all.deleted.get(id, self.now) {
+            Some(request) => *request == deletion.request,
+            None => {
+                self.live(id).is_some()
+                    || self.tomb(id).is_some()
+                    || deletion.signed && deletion.rescue_until > self.now
+            }
+        };
+        if known {
+            self.remove(id);
+            self.remove_tomb(id);
+            self.all.deleted.insert(id, deletion.request, deletion.rescue_until.max(self.now + DELETED_TTL_MS));
+        }
+        known
+    }
+
+    pub fn evict(mut self, id: Digest) -> Option<Session> {
+        self.live(id).inspect(|_| self.bury(id))
+    }
+
+    /// Reclaims at most `slice` expired entries of each kind. True if more may be left.
+    pub fn sweep(&mut self, slice: usize) -> bool {
+        let born_by = self.now.saturating_sub(self.quota.unauthenticated_max_lifetime_ms);
+        let tombs = self.all.tomb_born.lowest(born_by, slice);
+        tombs.iter().for_each(|id| self.remove_tomb(*id));
+        let old = self.all.born.lowest(born_by, slice);
+        let idle = self.all.authenticated.lowest(self.idle_before(), slice);
+        old.iter().chain(&idle).for_each(|id| self.bury(*id));
+        self.trim_tombs(slice);
+        [tombs, old, idle].iter().any(|ids| ids.len() == slice)
+    }
+
+    fn idle_before(&self) -> u64 {
+        self.micros.saturating_sub(self.quota.idle_ttl_ms * 1000)
+    }
+
+    fn is_young(&self, created_at: u64) -> bool {
+        created_at + self.quota.unauthenticated_max_lifetime_ms > self.now
+    }
+
+    fn is_in_time(&self, id: Digest, session: &Session) -> bool {
+        self.all.authenticated.score(id).map_or(self.is_young(session.created_at), |seen| seen > self.idle_before())
+    }
+
+    /// The session, unless a clock has run out, which drops it.
+    fn live(&mut self, id: Digest) -> Option<Session> {
+        let session = self.all.records.get(&id)?;
+        if self.is_in_time(id, session) {
+            return Some(session.clone());
+        }
+        self.bury(id);
+        None
+    }
+
+    fn tomb(&self, id: Digest) -> Option<u64> {
+        self.all.tomb_born.score(id).filter(|created_at| self.is_young(*created_at))
+    }
+
+    fn sessions_of(&self, tid: Tid) -> Vec<Digest> {
+        self.all.members.range(format!("{tid}:")..format!("{tid};")).map(|(_, id)| *id).collect()
+    }
+
+    fn remove(&mut self, id: Digest) -> Option<Session> {
+        let all = &mut *self.all;
+        let session = all.records.remove(&id)?;
+        all.members.remove(&member_name(session.identity(), id));
+        [&mut all.authenticated, &mut all.provisional, &mut all.born].into_iter().for_each(|set| set.remove(id));
+        Some(session)
+    }
+
+    fn remove_tomb(&mut self, id: Digest) {
+        self.all.tombs.remove(id);
+        self.all.tomb_born.remove(id);
+    }
+
+    fn trim_tombs(&mut self, slice: usize) {
+        let excess = self.all.tombs.count().saturating_sub(self.quota.max_resurrectable_sessions);
+        for id in self.all.tombs.lowest(u64::MAX, slice.min(excess as usize)) {
+            self.remove_tomb(id);
+        }
+    }
+
+    fn bury(&mut self, id: Digest) {
+        if let Some(session) = self.remove(id).filter(|session| self.is_young(session.created_at)) {
+            self.all.tombs.set(id, self.micros);
+            self.all.tomb_born.set(id, session.created_at);
+            self.trim_tombs(1);
+        }
+    }
+
+    /// The sessions of `tid` that must go, least recently seen first, for `id` to fit under its cap.
+    fn surplus_of(&self, tid: Tid, id: Digest) -> Vec<Digest> {
+        let mut others = self.sessions_of(tid);
+        others.retain(|other| *other != id);
+        others.sort_by_key(|other| self.all.authenticated.score(*other));
+        others.truncate((others.len() + 1).saturating_sub(self.quota.max_sessions_per_identity as usize));
+        others
+    }
+
+    /// Writes the session and evicts what must make way for it, or changes nothing.
+    fn place(&mut self, id: Digest, session: Session) -> Admission {
+        let identity = session.identity();
+        let surplus = identity.map(|tid| self.surplus_of(tid, id)).unwrap_or_default();
+        let others = self.all.provisional.count() - u64::from(self.all.provisional.score(id).is_some());
+        let mut needed = 0;
+        if !self.all.records.contains_key(&id) {
+            needed = ((self.all.records.len() - surplus.len()) as u64 + 1).saturating_sub(self.quota.max_sessions);
+        }
+        if identity.is_none() {
+            needed = needed.max((others + 1).saturating_sub(self.quota.max_unauthenticated_sessions));
+        }
+        if needed > others {
+            return Admission::Full;
+        }
+
+        self.remove(id);
+        self.remove_tomb(id);
+        for other in surplus.into_iter().chain(self.all.provisional.lowest(u64::MAX, needed as usize)) {
+            self.bury(other);
+            self.evicted += 1;
+        }
+        self.all.members.insert(member_name(identity, id), id);
+        if identity.is_some() {
+            self.all.authenticated.set(id, self.micros);
+        } else {
+            self.all.provisional.set(id, self.micros);
+            self.all.born.set(id, session.created_at);
+        }
+        self.all.records.insert(id, session);
+        Admission::Placed { evicted: self.evicted }
+    }
+
+    /// Puts back a session that lost a credential; if that was its last, the provisional clock starts anew.
+    fn replace(&mut self, id: Digest, mut session: Session) {
+        if session.identity().is_none() && self.all.authenticated.score(id).is_some() {
+            session.created_at = self.now;
+        }
+        self.place(id, session);
+    }
+}

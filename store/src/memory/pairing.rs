@@ -1,0 +1,244 @@
+//! One pairing and the decisions on it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::bucket::Bucket;
+use crate::*;
+
+struct Handle {
+    seen: u64,
+    schema: String,
+}
+
+pub struct Record {
+    pairing: Pairing,
+    moving: bool,
+    bucket: Bucket,
+    handles: BTreeMap<Digest, Handle>,
+    log: VecDeque<LogBatch>,
+    log_until: u64,
+    /// With their expiries.
+    confirms: BTreeMap<Digest, (u64, Confirm)>,
+}
+
+impl Record {
+    pub fn new(new: &NewPairing<'_>, now: u64) -> Self {
+        let pairing = Pairing {
+            now,
+            status: Status::AwaitingWs,
+            token: Some(new.token),
+            uid: new.uid.map(str::to_owned),
+            owner_only: new.owner_only,
+            origin: new.origin.to_owned(),
+            label: None,
+            created_at: now,
+            expires_at: now + new.token_ttl_ms,
+            last_seen_at: now,
+            resume_until: None,
+            owner: None,
+        };
+        Self {
+            pairing,
+            moving: false,
+            bucket: Bucket::default(),
+            handles: BTreeMap::new(),
+            log: VecDeque::new(),
+            log_until: 0,
+            confirms: BTreeMap::new(),
+        }
+    }
+
+    /// Brings the record up to `now`. Every other method relies on it.
+    pub fn at(&mut self, now: u64) -> &mut Self {
+        self.pairing.now = now;
+        if self.pairing.is_lapsed() {
+            self.pairing.status = Status::PendingResume;
+        }
+        if self.log_until < now {
+            self.log = VecDeque::new();
+        }
+        self.confirms.retain(|_, (expiry, _)| *expiry > now);
+        self
+    }
+
+    pub fn pairing(&self) -> &Pairing {
+        &self.pairing
+    }
+
+    pub fn gate(&mut self, secret: Secret, rules: CallRules, charge: Option<ChargeId>) -> Gate {
+        let (now, pairing) = (self.pairing.now, &mut self.pairing);
+        let handle = match secret {
+            _ if !pairing.is_alive(rules.sliding_ms) => return Gate::Denied,
+            Secret::Token(token) if pairing.token == Some(token) => None,
+            Secret::Token(_) => return Gate::Denied,
+            Secret::Handle(handle) => match self.handles.get_mut(&handle) {
+                Some(handle) if handle.seen + rules.handle_idle_ms > now => Some(handle),
+                _ => return Gate::Denied,
+            },
+        };
+        let Some(owner) = pairing.owner.clone() else {
+            let grace_left_ms = pairing.resume_until.unwrap_or(0).saturating_sub(now);
+            return match pairing.status {
+                Status::PendingResume if self.moving && grace_left_ms > 0 => Gate::Moving { grace_left_ms },
+                Status::PendingResume => Gate::Away { grace_left_ms },
+                _ => Gate::Unpaired,
+            };
+        };
+        if let Some(charge) = charge {
+            if let Err(retry_ms) = self.bucket.spend(rules.rate, charge, now) {
+                return Gate::Limited { retry_ms };
+            }
+            pairing.last_seen_at = now;
+        }
+        let schema = handle.map_or_else(String::new, |handle| {
+            handle.seen = now;
+            handle.schema.clone()
+        });
+        Gate::Open { owner, first: pairing.status == Status::AwaitingClaude, schema }
+    }
+
+    pub fn attach(&mut self, token: Digest, sliding_ms: u64, owner: &Owner) -> Option<Attached> {
+        if !self.pairing.accepts(token, sliding_ms) || self.pairing.is_lapsed() {
+            return None;
+        }
+        if self.is_on(owner.socket) {
+            return Some(Attached { resumed: self.pairing.status == Status::Active, replaced: None });
+        }
+        let pairing = &mut self.pairing;
+        let resumed = pairing.status == Status::PendingResume;
+        pairing.status = if resumed { Status::Active } else { Status::AwaitingClaude };
+        if resumed {
+            pairing.label.get_or_insert_with(|| "(reconnected)".into());
+        }
+        (pairing.last_seen_at, pairing.resume_until) = (pairing.now, None);
+        (self.moving, self.log_until) = (false, pairing.expires_at);
+        Some(Attached { resumed, replaced: pairing.owner.replace(owner.clone()) })
+    }
+
+    fn is_on(&self, socket: SocketId) -> bool {
+        self.pairing.owner.as_ref().is_some_and(|owner| owner.socket == socket)
+    }
+
+    pub fn detach(&mut self, socket: SocketId, grace: Grace) -> bool {
+        if !self.is_on(socket) {
+            return false;
+        }
+        let (until, pairing) = (self.pairing.now + grace.ms, &mut self.pairing);
+        (pairing.status, pairing.resume_until, pairing.owner) = (Status::PendingResume, Some(until), None);
+        (self.moving, self.log_until) = (grace.moving, until.min(pairing.expires_at));
+        true
+    }
+
+    pub fn activate(&mut self, socket: SocketId) -> bool {
+        let (current, pairing) = (self.is_on(socket), &mut self.pairing);
+        if current && pairing.status == Status::AwaitingClaude {
+            pairing.status = Status::Active;
+            pairing.label = pairing.uid.clone().or(pairing.label.take()).or_else(|| Some("Claude".into()));
+        }
+        current
+    }
+
+    pub fn rotate(&mut self, rotation: Rotation) -> Option<Rotated> {
+        let now = self.pairing.now;
+        if self.pairing.token == Some(rotation.new) {
+            return Some(Rotated { expires_at: self.pairing.expires_at, ended_handles: Vec::new() });
+        }
+        if !self.pairing.accepts(rotation.old, 0) || self.pairing.status != Status::PendingResume {
+            return None;
+        }
+        if self.pairing.is_lapsed() {
+            self.drop_app_data();
+        }
+        let pairing = &mut self.pairing;
+        (pairing.token, pairing.status, pairing.last_seen_at) = (Some(rotation.new), Status::Active, now);
+        pairing.expires_at = now + rotation.token_ttl_ms;
+        pairing.resume_until = Some(now + rotation.socket_due_ms);
+        pairing.label.get_or_insert_with(|| "(resumed)".into());
+        self.moving = false;
+        Some(Rotated { expires_at: pairing.expires_at, ended_handles: self.end_handles() })
+    }
+
+    pub fn revoke(&mut self) -> Vec<Digest> {
+        let pairing = &mut self.pairing;
+        (pairing.status, pairing.token, pairing.owner, pairing.resume_until) = (Status::Revoked, None, None, None);
+        self.drop_app_data();
+        self.end_handles()
+    }
+
+    fn drop_app_data(&mut self) {
+        (self.log, self.confirms) = Default::default();
+    }
+
+    fn end_handles(&mut self) -> Vec<Digest> {
+        std::mem::take(&mut self.handles).into_keys().collect()
+    }
+
+    pub fn add_handle(&mut self, binding: &Binding, cap: u64) -> Option<Vec<Digest>> {
+        if self.pairing.token != Some(binding.bearer.token) {
+            return None;
+        }
+        self.drop_handle(binding.handle);
+        let mut dropped: Vec<Digest> = self.handles.keys().copied().collect();
+        dropped.sort_by_key(|digest| self.handles.get(digest).map(|handle| handle.seen));
+        dropped.truncate((dropped.len() + 1).saturating_sub(cap as usize));
+        dropped.iter().for_each(|handle| self.drop_handle(*handle));
+        self.handles.insert(binding.handle, Handle { seen: self.pairing.now, schema: binding.schema.clone() });
+        Some(dropped)
+    }
+
+    pub fn drop_handle(&mut self, handle: Digest) {
+        self.handles.remove(&handle);
+    }
+
+    pub fn note_schema(&mut self, handle: Digest, schema: &str) {
+        if let Some(handle) = self.handles.get_mut(&handle) {
+            schema.clone_into(&mut handle.schema);
+        }
+    }
+
+    pub fn append_log(&mut self, batch: &LogBatch) {
+        if self.pairing.token.is_none() || self.log.contains(batch) {
+            return;
+        }
+        self.log.push_back(batch.clone());
+        let needed_without_oldest = |log: &VecDeque<LogBatch>| {
+            log.iter().skip(1).map(|batch| usize::from(batch.entries)).sum::<usize>() < LOG_ENTRIES
+                && log.iter().map(|batch| 1 + batch.sealed.len()).sum::<usize>() <= LOG_BYTES
+        };
+        while self.log.len() > 1 && !needed_without_oldest(&self.log) {
+            self.log.pop_front();
+        }
+        self.log_until = self.pairing.resume_until.unwrap_or(u64::MAX).min(self.pairing.expires_at);
+    }
+
+    pub fn log(&self) -> Vec<LogBatch> {
+        self.log.iter().cloned().collect()
+    }
+
+    pub fn put_confirm(&mut self, id: Digest, confirm: &Confirm) -> Option<Confirm> {
+        self.pairing.token?;
+        let before = self.confirm(id);
+        match (&before, confirm) {
+            (Some(before), _) if before == confirm => return None,
+            (Some(Confirm::Decided(_)), _) | (Some(_), Confirm::Proposed(_)) => return before,
+            _ => {}
+        }
+        self.confirms.remove(&id);
+        let mut others: Vec<_> =
+            self.confirms.iter().map(|(id, (expiry, other))| (*expiry, *id, 1 + other.sealed().len())).collect();
+        others.sort_unstable();
+        let mut bytes = 1 + confirm.sealed().len();
+        for (kept, (_, other, size)) in others.into_iter().rev().enumerate() {
+            bytes += size;
+            if kept + 2 > CONFIRM_ENTRIES || bytes > CONFIRM_BYTES {
+                self.confirms.remove(&other);
+            }
+        }
+        self.confirms.insert(id, (self.pairing.now + confirm.ttl_ms(), confirm.clone()));
+        before
+    }
+
+    pub fn confirm(&self, id: Digest) -> Option<Confirm> {
+        self.confirms.get(&id).map(|(_, confirm)| confirm.clone())
+    }
+}

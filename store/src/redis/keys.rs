@@ -1,0 +1,61 @@
+//! Key names. Each starts with the stored format's version; braces mark what picks the Cluster slot.
+
+use crate::{Digest, PairingKey, Roster};
+
+const FORMAT: &str = "lg1";
+
+pub fn leases() -> String {
+    format!("{FORMAT}:leases")
+}
+
+pub fn secret(realm: &str, secret: Digest) -> String {
+    format!("{FORMAT}:{realm}:secret:{secret}")
+}
+
+pub fn bucket(realm: &str, caller: Digest) -> String {
+    format!("{FORMAT}:{realm}:bucket:{caller}")
+}
+
+pub fn roster(realm: &str, roster: Roster) -> String {
+    match roster {
+        Roster::Realm => in_ledger(realm, "pairings"),
+        Roster::User(user) => format!("{FORMAT}:{realm}:user:{user}"),
+    }
+}
+
+pub fn pairing(key: PairingKey<'_>) -> String {
+    format!("{FORMAT}:{}:{{{}}}", key.realm, key.tid)
+}
+
+pub fn log(key: PairingKey<'_>) -> String {
+    pairing(key) + ":log"
+}
+
+pub fn confirms(key: PairingKey<'_>) -> String {
+    pairing(key) + ":confirms"
+}
+
+pub fn confirm_expiries(key: PairingKey<'_>) -> String {
+    pairing(key) + ":confirmExpiries"
+}
+
+pub fn whole_pairing(key: PairingKey<'_>) -> [String; 4] {
+    [pairing(key), log(key), confirms(key), confirm_expiries(key)]
+}
+
+pub fn in_ledger(realm: &str, name: &str) -> String {
+    [FORMAT, ":{", realm, "}:", name].concat()
+}
+
+pub fn deleted(realm: &str, id: Digest) -> String {
+    format!("{FORMAT}:{{{realm}}}:deleted:{id}")
+}
+
+/// The keys that `lua/lib/ledger.lua` expects, then `extra`.
+pub fn ledger(realm: &str, extra: Option<String>) -> Vec<String> {
+    ["sessions", "authenticated", "provisional", "born", "members", "tombs", "tombBorn", "quota"]
+        .into_iter()
+        .map(|name| in_ledger(realm, name))
+        .chain(extra)
+        .collect()
+}

@@ -1,0 +1,175 @@
+//! One multiplexed connection to Redis that mends itself.
+
+use std::{
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use parking_lot::{Mutex, RwLock};
+use redis::{
+    AsyncConnectionConfig, Cmd, ConnectionAddr, ErrorKind, Pipeline, RedisError, RedisResult, ServerErrorKind, Value,
+    aio::{ConnectionLike, MultiplexedConnection},
+    cluster_async::ClusterConnection,
+    cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr},
+};
+use tokio::time::{sleep, timeout};
+
+use super::target::Target;
+use crate::StoreError;
+
+pub const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
+/// Leaves time to answer 503 within two seconds.
+const DEADLINE: Duration = Duration::from_millis(1500);
+const RETRY_PAUSE: Duration = Duration::from_millis(20);
+const REDIAL_PAUSE: Duration = Duration::from_millis(100);
+const SENTINEL_POLL: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub enum Connection {
+    Single(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+impl Connection {
+    pub async fn command(&mut self, command: &Cmd) -> RedisResult<Value> {
+        match self {
+            Self::Single(connection) => connection.req_packed_command(command).await,
+            Self::Cluster(connection) => connection.req_packed_command(command).await,
+        }?
+        .extract_error()
+    }
+
+    /// Sends commands, keyless ones too, to the master that holds `key`.
+    pub async fn pipeline(&mut self, pipeline: Pipeline, key: &str) -> RedisResult<Vec<Value>> {
+        let count = pipeline.len();
+        let replies = match self {
+            Self::Single(connection) => connection.req_packed_commands(&pipeline, 0, count).await,
+            Self::Cluster(connection) => {
+                let route = SingleNodeRoutingInfo::SpecificNode(Route::with_key(key, SlotAddr::Master));
+                connection.route_pipeline(pipeline, 0, count, route).await
+            }
+        };
+        replies?.into_iter().map(Value::extract_error).collect()
+    }
+}
+
+pub struct Link {
+    target: Arc<Target>,
+    /// With the master's address, where Sentinel chose it.
+    current: RwLock<Option<(Connection, Option<ConnectionAddr>)>>,
+    dialling: AtomicBool,
+    dial_error: Mutex<Option<String>>,
+}
+
+/// Whether trying again can help, and whether a new connection might.
+enum Remedy {
+    None,
+    Wait,
+    Redial,
+}
+
+fn remedy_for(error: &RedisError) -> Remedy {
+    use ServerErrorKind::*;
+    match error.kind() {
+        ErrorKind::Server(BusyLoading | TryAgain | Moved | Ask) => Remedy::Wait,
+        ErrorKind::Server(ReadOnly | MasterDown | ClusterDown) => Remedy::Redial,
+        ErrorKind::Server(_) | ErrorKind::Extension | ErrorKind::UnexpectedReturnType => Remedy::None,
+        _ => Remedy::Redial,
+    }
+}
+
+impl Link {
+    pub fn new(target: Arc<Target>) -> Arc<Self> {
+        let link = Arc::new(Self { target, current: RwLock::default(), dialling: false.into(), dial_error: Mutex::default() });
+        if matches!(*link.target, Target::Sentinel(_)) {
+            tokio::spawn(Self::follow_sentinel(Arc::downgrade(&link)));
+        }
+        link
+    }
+
+    /// Runs `attempt` until it gets an answer or the deadline passes. It must be safe to repeat.
+    pub async fn run<T, F>(self: &Arc<Self>, attempt: impl Fn(Connection) -> F) -> Result<T, StoreError>
+    where
+        F: Future<Output = RedisResult<T>>,
+    {
+        let mut last_error = None;
+        let attempts = async {
+            loop {
+                let connection = self.current.read().as_ref().map(|(connection, _)| connection.clone());
+                match connection {
+                    None => self.redial(),
+                    Some(connection) => match attempt(connection).await {
+                        Ok(value) => return Ok(value),
+                        Err(error) => {
+                            match remedy_for(&error) {
+                                Remedy::None => return Err(StoreError(error.to_string())),
+                                Remedy::Wait => {}
+                                Remedy::Redial => self.redial(),
+                            }
+                            last_error = Some(error.to_string());
+                        }
+                    },
+                }
+                sleep(RETRY_PAUSE).await;
+            }
+        };
+        let outcome = timeout(DEADLINE, attempts).await;
+        outcome.unwrap_or_else(|_| {
+            self.redial();
+            let cause = self.dial_error.lock().clone().or(last_error);
+            Err(StoreError(cause.unwrap_or_else(|| format!("no answer from Redis in {DEADLINE:?}"))))
+        })
+    }
+
+    /// The old connection serves until a new one is up: in a Cluster, its other shards may be well.
+    fn redial(self: &Arc<Self>) {
+        if self.dialling.swap(true, Ordering::AcqRel) {
+            return;
+        }
+        let link = self.clone();
+        tokio::spawn(async move {
+            let dialled = timeout(3 * DIAL_TIMEOUT, link.dial()).await;
+            *link.dial_error.lock() = match dialled {
+                Ok(Ok(connection)) => {
+                    *link.current.write() = Some(connection);
+                    None
+                }
+                Ok(Err(error)) => Some(format!("cannot connect to Redis: {error}")),
+                Err(_) => Some("cannot connect to Redis: timed out".into()),
+            };
+            sleep(REDIAL_PAUSE).await;
+            link.dialling.store(false, Ordering::Release);
+        });
+    }
+
+    async fn dial(&self) -> RedisResult<(Connection, Option<ConnectionAddr>)> {
+        let client = match &*self.target {
+            Target::Cluster(client) => return Ok((Connection::Cluster(client.get_async_connection().await?), None)),
+            Target::Single(client) => client.clone(),
+            Target::Sentinel(sentinels) => sentinels.lock().await.async_get_client().await?,
+        };
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(Some(DIAL_TIMEOUT))
+            .set_response_timeout(None)
+            .set_pipeline_buffer_size(4096);
+        let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+        Ok((Connection::Single(connection), Some(client.get_connection_info().addr().clone())))
+    }
+
+    /// A replaced master may hang, or go on taking writes, so an error cannot be waited for.
+    async fn follow_sentinel(link: Weak<Self>) {
+        loop {
+            sleep(SENTINEL_POLL).await;
+            let Some(link) = link.upgrade() else { return };
+            let Target::Sentinel(sentinels) = &*link.target else { return };
+            let Some(master) = link.current.read().as_ref().and_then(|(_, master)| master.clone()) else { continue };
+            let named = timeout(DIAL_TIMEOUT, async { sentinels.lock().await.async_get_client().await }).await;
+            if matches!(named, Ok(Ok(client)) if *client.get_connection_info().addr() != master) {
+                link.redial();
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The Redis back end: running a script, on standalone Redis, Sentinel or Cluster.
+
+mod keys;
+mod link;
+mod operations;
+mod replies;
+mod scripts;
+mod target;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use redis::{
+    Cmd, ErrorKind, FromRedisValue, InfoDict, RedisError, RedisResult, RedisWrite, ServerErrorKind, ToRedisArgs,
+    Value,
+};
+
+pub use self::target::InvalidRedisUrl;
+use self::{
+    link::{Connection, Link},
+    scripts::Script,
+    target::Target,
+};
+use crate::{Digest, ManualClock, Result, StoreError};
+
+const REPLICA_WAIT_MS: u64 = 500;
+
+/// Is told how long each operation took, and whether it got an answer.
+pub type Observer = Box<dyn Fn(Duration, bool) + Send + Sync>;
+
+#[derive(Default)]
+pub struct RedisOptions {
+    pub url: String,
+    /// Replaces any in the URL.
+    pub password: Option<String>,
+    pub sentinel_password: Option<String>,
+    /// Trusted in place of the system's roots.
+    pub ca_pem: Option<Vec<u8>>,
+    pub observer: Option<Observer>,
+    pub clock: Option<ManualClock>,
+}
+
+pub struct RedisStore {
+    link: Arc<Link>,
+    /// `WAIT` holds up its whole connection, so the writes that need it have their own.
+    durable_link: Arc<Link>,
+    observer: Option<Observer>,
+    clock: Option<ManualClock>,
+}
+
+impl ToRedisArgs for Digest {
+    fn write_redis_args<W: ?Sized + RedisWrite>(&self, out: &mut W) {
+        out.write_arg(&self.hex());
+    }
+}
+
+fn is_unloaded(error: &RedisError) -> bool {
+    error.kind() == ErrorKind::Server(ServerErrorKind::NoScript)
+}
+
+/// The same call with the script's text, which also loads it on whichever node has the keys.
+fn with_source(by_hash: &Cmd, script: &Script) -> Cmd {
+    let mut command = redis::cmd("EVAL");
+    command.arg(&script.source);
+    for argument in by_hash.args_iter().skip(2) {
+        if let redis::Arg::Simple(bytes) = argument {
+            command.arg(bytes);
+        }
+    }
+    command
+}
+
+async fn info(connection: &mut Connection, section: &str, key: &str) -> RedisResult<InfoDict> {
+    let mut replies = connection.pipeline(redis::pipe().cmd("INFO").arg(section).clone(), key).await?;
+    Ok(InfoDict::from_redis_value(replies.pop().unwrap_or_default())?)
+}
+
+impl RedisStore {
+    /// Connects on first use, so that a gateway can start while Redis is down.
+    pub fn new(options: RedisOptions) -> std::result::Result<Self, InvalidRedisUrl> {
+        let target = Arc::new(Target::new(&options)?);
+        let (link, durable_link) = (Link::new(target.clone()), Link::new(target));
+        Ok(Self { link, durable_link, observer: options.observer, clock: options.clock })
+    }
+
+    /// Redis's `maxmemory-policy`, if it is one that would drop our keys.
+    pub async fn harmful_eviction_policy(&self) -> Result<Option<String>> {
+        let memory = self.link.run(|mut connection| async move { info(&mut connection, "memory", &keys::leases()).await });
+        Ok(memory.await?.get("maxmemory_policy").filter(|policy: &String| policy != "noeviction"))
+    }
+
+    fn command(&self, script: &Script, keys: &[String], arguments: impl ToRedisArgs) -> Cmd {
+        let mut command = Cmd::with_capacity(16, 512);
+        command.arg("EVALSHA").arg(&script.sha1).arg(keys.len()).arg(keys);
+        match &self.clock {
+            Some(clock) => command.arg(clock.micros()),
+            None => command.arg(""),
+        };
+        command.arg(arguments);
+        command
+    }
+
+    fn finish<T: FromRedisValue>(&self, started: Instant, reply: Result<Value>) -> Result<T> {
+        if let Some(observer) = &self.observer {
+            observer(started.elapsed(), reply.is_ok());
+        }
+        T::from_redis_value(reply?).map_err(|_| replies::unreadable("value"))
+    }
+
+    async fn run<T: FromRedisValue>(&self, script: &Script, keys: &[String], arguments: impl ToRedisArgs) -> Result<T> {
+        let (command, started) = (&self.command(script, keys, arguments), Instant::now());
+        let reply = self.link.run(|mut connection| async move {
+            match connection.command(command).await {
+                Err(error) if is_unloaded(&error) => connection.command(&with_source(command, script)).await,
+                reply => reply,
+            }
+        });
+        self.finish(started, reply.await)
+    }
+
+    /// As [`Self::run`], but succeeds only once a replica, if there is one, has the write too.
+    async fn run_durably<T: FromRedisValue>(&self, script: &Script, keys: &[String], arguments: impl ToRedisArgs) -> Result<T> {
+        let (command, started) = (&self.command(script, keys, arguments), Instant::now());
+        let key = keys.first().map_or("", String::as_str);
+        let reply = self.durable_link.run(|mut connection| async move {
+            let replication = info(&mut connection, "replication", key).await?;
+            let replicas = replication.get::<usize>("connected_slaves").unwrap_or(0);
+            let is_online = |n| replication.get::<String>(&format!("slave{n}")).is_some_and(|line| line.contains("state=online"));
+            let wanted = i64::from((0..replicas).any(is_online));
+            let then_wait = |command| redis::pipe().add_command(command).cmd("WAIT").arg(wanted).arg(REPLICA_WAIT_MS).clone();
+            let mut replies = match connection.pipeline(then_wait(command.clone()), key).await {
+                Err(error) if is_unloaded(&error) => connection.pipeline(then_wait(with_source(command, script)), key).await,
+                replies => replies,
+            }?;
+            let replicated = matches!(replies.pop(), Some(Value::Int(copies)) if copies >= wanted);
+            Ok(replies.pop().filter(|_| replicated))
+        });
+        let unconfirmed = || StoreError("no Redis replica confirmed the write in time".into());
+        self.finish(started, reply.await.and_then(|reply| reply.ok_or_else(unconfirmed)))
+    }
+}

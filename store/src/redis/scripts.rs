@@ -1,0 +1,45 @@
+//! The Lua scripts, with their `--#include` lines expanded.
+
+use std::sync::LazyLock;
+
+macro_rules! sources {
+    ($folder:literal: $($name:ident),*) => {
+        [$((stringify!($name), include_str!(concat!("../../", $folder, stringify!($name), ".lua")))),*]
+    };
+}
+
+const LIBRARIES: [(&str, &str); 4] = sources!("lua/lib/": clock, bucket, pairing, ledger);
+
+pub struct Script {
+    pub source: String,
+    pub sha1: String,
+}
+
+impl Script {
+    fn new(file: &str) -> Self {
+        let expand = |text: String, (name, library): &(&str, &str)| text.replace(&format!("--#include {name}"), library);
+        let source = LIBRARIES.iter().fold(file.to_owned(), expand);
+        Self { sha1: redis::Script::new(&source).get_hash().to_owned(), source }
+    }
+}
+
+macro_rules! scripts {
+    ($($name:ident),* $(,)?) => {
+        pub struct Scripts {
+            $(pub $name: Script,)*
+        }
+
+        pub static LUA: LazyLock<Scripts> = LazyLock::new(|| Scripts {
+            $($name: Script::new(include_str!(concat!("../../lua/", stringify!($name), ".lua"))),)*
+        });
+    };
+}
+
+scripts! {
+    index_secret, locate_secret, forget_secret, spend_allocation, reserve_pairing, release_pairing, list_roster,
+    create_pairing, read_pairing, gate_call, attach_tab, detach_tab, activate, rotate_token, revoke_pairing,
+    add_handle, drop_handle, note_handle_schema, append_log, read_log, put_confirm, get_confirm,
+    admit_session, resurrect_session, bind_session, unbind_session, demote_sessions, touch_session,
+    note_session_schema, delete_session, evict_session, list_sessions, tend_ledger, write_quota,
+    renew_lease, list_replicas,
+}

@@ -1,0 +1,185 @@
+//! Which Redis to reach: the URL forms, and the clients that they make.
+
+use percent_encoding::percent_decode_str;
+use redis::{
+    Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, RedisConnectionInfo, RedisResult, TlsCertificates,
+    TlsMode,
+    cluster::ClusterClient,
+    io::tcp::TcpSettings,
+    sentinel::{SentinelClient, SentinelClientBuilder, SentinelServerType},
+};
+
+use super::{RedisOptions, link::DIAL_TIMEOUT};
+
+/// Says what is wrong without repeating the URL, which may hold a password.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the Redis URL {0}; write redis://HOST[:PORT][/DB], redis+cluster://HOST:PORT,HOST:PORT or \
+     redis+sentinel://HOST:PORT,HOST:PORT/MASTER[/DB], with rediss for TLS"
+)]
+pub struct InvalidRedisUrl(String);
+
+#[derive(Debug, PartialEq)]
+enum Topology {
+    Single,
+    Cluster,
+    Sentinel { master: String },
+}
+
+#[derive(Debug, PartialEq)]
+struct Address {
+    topology: Topology,
+    tls: bool,
+    nodes: Vec<(String, u16)>,
+    username: Option<String>,
+    password: Option<String>,
+    db: i64,
+}
+
+impl Address {
+    /// A URL parser cannot take a list of hosts, so it is given one host at a time.
+    fn parse(text: &str) -> Result<Self, InvalidRedisUrl> {
+        let invalid = |why: &str| InvalidRedisUrl(why.to_owned());
+        let (scheme, rest) = text.trim().split_once("://").ok_or_else(|| invalid("has no scheme"))?;
+        let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let mut path = path.split('/').filter(|part| !part.is_empty());
+        let decoded = |part: &str| Some(percent_decode_str(part).decode_utf8_lossy().into_owned()).filter(|part| !part.is_empty());
+
+        let (transport, kind) = scheme.split_once('+').unwrap_or((scheme, ""));
+        let (topology, default_port) = match (transport, kind) {
+            ("redis" | "rediss", "") if !hosts.contains(',') => (Topology::Single, 6379),
+            ("redis" | "rediss", "") => return Err(invalid("names several hosts")),
+            ("redis" | "rediss", "cluster") => (Topology::Cluster, 6379),
+            ("redis" | "rediss", "sentinel") => {
+                let master = path.next().and_then(decoded).ok_or_else(|| invalid("names no master"))?;
+                (Topology::Sentinel { master }, 26379)
+            }
+            _ => return Err(invalid("has an unknown scheme")),
+        };
+        let node = |host: &str| {
+            let url = url::Url::parse(&format!("redis://{host}")).ok().filter(|url| url.query().is_none())?;
+            let name = url.host_str().filter(|name| !name.is_empty())?.trim_matches(['[', ']']);
+            Some((name.to_owned(), url.port().unwrap_or(default_port)))
+        };
+        let nodes = hosts.split(',').map(node).collect::<Option<_>>().ok_or_else(|| invalid("has a bad host or port"))?;
+        let db = match (path.next().map_or(Ok(0), str::parse::<u16>), path.next()) {
+            (Ok(db), None) if db == 0 || topology != Topology::Cluster => db.into(),
+            _ => return Err(invalid("has a bad database number")),
+        };
+        let (username, password) = login.split_once(':').unwrap_or((login, ""));
+        Ok(Self { topology, tls: transport == "rediss", nodes, username: decoded(username), password: decoded(password), db })
+    }
+
+    fn node_addresses(&self) -> impl Iterator<Item = ConnectionAddr> {
+        self.nodes.iter().cloned().map(|(host, port)| match self.tls {
+            true => ConnectionAddr::TcpTls { host, port, insecure: false, tls_params: None },
+            false => ConnectionAddr::Tcp(host, port),
+        })
+    }
+
+    fn node_infos(&self) -> RedisResult<Vec<ConnectionInfo>> {
+        let login = RedisConnectionInfo::default().set_db(self.db);
+        let login = self.username.iter().fold(login, RedisConnectionInfo::set_username);
+        let login = self.password.iter().fold(login, RedisConnectionInfo::set_password);
+        let info = |node: ConnectionAddr| {
+            Ok(node.into_connection_info()?.set_redis_settings(login.clone()).set_tcp_settings(tcp_settings()))
+        };
+        self.node_addresses().map(info).collect()
+    }
+}
+
+fn tcp_settings() -> TcpSettings {
+    TcpSettings::default().set_nodelay(true)
+}
+
+pub enum Target {
+    Single(Client),
+    Cluster(Box<ClusterClient>),
+    Sentinel(Box<tokio::sync::Mutex<SentinelClient>>),
+}
+
+impl Target {
+    pub fn new(options: &RedisOptions) -> Result<Self, InvalidRedisUrl> {
+        let mut address = Address::parse(&options.url)?;
+        address.password = options.password.clone().or(address.password);
+        if options.ca_pem.is_some() && !address.tls {
+            return Err(InvalidRedisUrl("is not a TLS one, yet a CA is given".into()));
+        }
+        Self::build(&address, options).map_err(|error| InvalidRedisUrl(format!("cannot be used ({error})")))
+    }
+
+    fn build(address: &Address, options: &RedisOptions) -> RedisResult<Self> {
+        let ca = options.ca_pem.clone().map(|pem| TlsCertificates { client_tls: None, root_cert: Some(pem) });
+        Ok(match &address.topology {
+            Topology::Single => {
+                let info = address.node_infos()?.remove(0);
+                Self::Single(match ca {
+                    Some(ca) => Client::build_with_tls(info, ca)?,
+                    None => Client::open(info)?,
+                })
+            }
+            Topology::Cluster => {
+                // The link has its own deadline and retries; these few are for following redirects.
+                let builder = ClusterClient::builder(address.node_infos()?)
+                    .tcp_settings(tcp_settings())
+                    .connection_timeout(DIAL_TIMEOUT)
+                    .retries(3)
+                    .min_retry_wait(10)
+                    .max_retry_wait(50);
+                Self::Cluster(Box::new(ca.into_iter().fold(builder, |builder, ca| builder.certs(ca)).build()?))
+            }
+            Topology::Sentinel { master } => {
+                let mut builder = SentinelClientBuilder::new(address.node_addresses(), master, SentinelServerType::Master)?
+                    .set_client_to_redis_db(address.db)
+                    .set_client_to_redis_tcp_settings(tcp_settings());
+                builder = address.username.iter().fold(builder, SentinelClientBuilder::set_client_to_redis_username);
+                builder = address.password.iter().fold(builder, SentinelClientBuilder::set_client_to_redis_password);
+                builder = options.sentinel_password.iter().fold(builder, SentinelClientBuilder::set_client_to_sentinel_password);
+                if address.tls {
+                    builder = builder.set_client_to_redis_tls_mode(TlsMode::Secure).set_client_to_sentinel_tls_mode(TlsMode::Secure);
+                }
+                if let Some(ca) = ca {
+                    builder = builder.set_client_to_redis_certificates(ca.clone()).set_client_to_sentinel_certificates(ca);
+                }
+                Self::Sentinel(Box::new(builder.build()?.into()))
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentinel_url_gives_every_part() {
+        assert_eq!(
+            Address::parse("rediss+sentinel://app:p%40ss/w@rd@a:1,[::1]/main/2").unwrap(),
+            Address {
+                topology: Topology::Sentinel { master: "main".into() },
+                tls: true,
+                nodes: vec![("a".into(), 1), ("::1".into(), 26379)],
+                username: Some("app".into()),
+                password: Some("p@ss/w@rd".into()),
+                db: 2,
+            }
+        );
+    }
+
+    #[test]
+    fn a_bad_url_is_explained_without_its_password() {
+        for (url, why) in [
+            ("localhost:6379", "no scheme"),
+            ("http://:hunter2@a", "unknown scheme"),
+            ("redis://:hunter2@a,b", "several hosts"),
+            ("redis://:hunter2@a:port", "bad host"),
+            ("redis://", "bad host"),
+            ("redis+sentinel://a", "no master"),
+            ("redis+cluster://a/1", "bad database"),
+        ] {
+            let message = Address::parse(url).unwrap_err().to_string();
+            assert!(message.contains(why) && !message.contains("hunter2"), "{url}: {message}");
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! One contract for both back ends, and a property test that finds them equal.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod equivalence;
+mod pairings;
+mod rig;
+mod sessions;
