@@ -1,6 +1,8 @@
 {{/* Takes an image's values. */}}
 {{- define "lapgate.image" -}}
-{{- $reference := ternary (printf "@%s" .digest) (printf ":%v" .tag) (not (empty .digest)) -}}
+{{- /* A tag of digits arrives as a number, which would print as 2.0261225e+07. */ -}}
+{{- $tag := ternary .tag (int64 .tag) (kindIs "string" .tag) -}}
+{{- $reference := ternary (printf "@%s" .digest) (printf ":%v" $tag) (not (empty .digest)) -}}
 image: {{ print .repository $reference | quote }}
 imagePullPolicy: {{ .pullPolicy }}
 {{- end }}

@@ -110,6 +110,13 @@ test('values that could not work are refused with the cause', async () => {
   }
 })
 
+test('an image is named by a tag, even one of digits, or by a digest', async () => {
+  const digest = `sha256:${'a'.repeat(64)}`
+  for (const [image, name] of [[{ tag: 20261225 }, 'x:20261225'], [{ tag: 'v1', digest }, `x@${digest}`]]) {
+    assert.equal(podOf(await render({ image: { repository: 'x', ...image } })).spec.containers[0].image, name)
+  }
+})
+
 test('the demo switch opens the default realm unless it says who may pair', async () => {
   assert.deepEqual(configOf(await render({})), { realms: { default: {} } })
   assert.deepEqual(configOf(await render({ demo: true })), { demo: true, realms: { default: { allowAnonymous: true } } })
