@@ -29,7 +29,7 @@ function configFile({ config, realm, quota }) {
   const defaultRealm = { allowAnonymous: true, quota: { ...UNLIMITED, ...quota }, ...realm }
   const file = join(tempDir(), 'lapgate.json')
   const realms = { default: defaultRealm, ...config?.realms }
-  writeFileSync(file, JSON.stringify({ floodRate: 1_000_000, drainMs: 500, ...config, realms }))
+  writeFileSync(file, JSON.stringify({ floodRate: '1000000/second', drainMs: 500, ...config, realms }))
   return file
 }
 
