@@ -1,5 +1,6 @@
 // The official MCP clients. They load on first use, as they take longer to import than most tests take to run.
 import { MCP } from './mcp-session.js'
+import { lapgateBin } from './programs.js'
 import { rotate } from './wait.js'
 
 /** @typedef {string | string[] | (() => string[])} Bases */
@@ -57,4 +58,19 @@ export async function sdkClient(owner, bases, options = {}) {
 export async function sdk2Client(owner, bases, options = {}) {
   const { Client, StreamableHTTPClientTransport: Transport } = await import('@modelcontextprotocol/client')
   return connect(owner, new Client(CLIENT_INFO, options.client), new Transport(...transportArgs(bases, options)))
+}
+
+/**
+ * An official client, connected to a `lapgate bridge` that it starts.
+ * @param {import('./scope.js').Owner} owner
+ * @param {{ generation?: 1 | 2, args?: string[], client?: object }} [options]
+ */
+export async function bridgeClient(owner, { generation = 1, args = [], client } = {}) {
+  const [{ Client }, { StdioClientTransport: Transport }] = await Promise.all(
+    generation === 1
+      ? [import('@modelcontextprotocol/sdk/client/index.js'), import('@modelcontextprotocol/sdk/client/stdio.js')]
+      : [import('@modelcontextprotocol/client'), import('@modelcontextprotocol/client/stdio')],
+  )
+  const transport = new Transport({ command: lapgateBin(), args: ['bridge', ...args], stderr: 'ignore' })
+  return connect(owner, new Client(CLIENT_INFO, client), transport)
 }

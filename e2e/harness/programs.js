@@ -15,13 +15,14 @@ function built(name, variable) {
 
 export const lapgateBin = () => built('lapgate', 'LAPGATE_BIN')
 export const lapgateKitBin = () => built('lapgate-kit', 'LAPGATE_KIT_BIN')
+export const rmcpClientBin = () => built('rmcp-client', 'RMCP_CLIENT_BIN')
 
 /**
  * A tool from `.tools/PREFIX/bin`, or else from PATH.
  * @param {string} name
  */
 export function tool(name, prefix = 'base') {
-  const dirs = [join(ROOT, '.tools', prefix, 'bin'), ...(process.env.PATH ?? '').split(delimiter)]
+  const dirs = [join(ROOT, '.tools', prefix, 'bin'), ...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
   const path = dirs.map((dir) => join(dir, name)).find(existsSync)
   if (!path) throw new Error(`${name} is not installed: run \`make tools\`, or put it on PATH`)
   return path
