@@ -1,4 +1,5 @@
 // One redis-server (or valkey-server) process.
+import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { LOOPBACK } from './ports.js'
@@ -68,6 +69,18 @@ export class RedisNode {
   async info(section = 'default') {
     const fields = (await this.cli('INFO', section)).matchAll(/^([^#:\n]+):(.*)$/gm)
     return Object.fromEntries([...fields].map(([, name, value]) => [name, value]))
+  }
+
+  /** Starts to record commands. The returned function gives MONITOR's lines so far, those of scripts included. */
+  async monitor() {
+    const child = new Child(this.#owner, tool('redis-cli'), [...this.#cliArgs, 'MONITOR'])
+    await child.until(() => child.stdout.length, 'MONITOR began')
+    return async () => {
+      const mark = randomUUID()
+      await this.cli('ECHO', mark)
+      await child.until(() => child.stdout.findLast((line) => line.includes(mark)), 'MONITOR caught up')
+      return child.stdout
+    }
   }
 
   async keys(pattern = '*') {

@@ -18,7 +18,8 @@ svg { max-width: 100%; height: auto }`
 function plots({ points, usage, restart }) {
   const start = points.http_reqs[0]?.at ?? 0
   const second = (/** @type {number} */ at) => Math.max(0, (at - start) / 1000)
-  const seconds = Math.max(1, Math.ceil(second(points.http_reqs.at(-1)?.at ?? 0)))
+  // The last part of a second would look like a slump.
+  const seconds = Math.max(1, Math.floor(second(points.http_reqs.at(-1)?.at ?? 0)))
   /** @type {Parameters<typeof lines>[2]} */
   const time = { seconds, shaded: restart ? [second(restart.from), second(restart.to)] : undefined }
 

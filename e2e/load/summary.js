@@ -17,7 +17,7 @@ export function summarise({ plan, verdicts, passed, points, messages }) {
     .sort((a, b) => b.count - a.count)
     .slice(0, PROBLEMS_SHOWN)
   const { name: scenario, about, seconds, rate, tabs } = plan
-  const target = plan.url ? new URL(plan.url).origin : `${plan.replicas} local replicas on Redis (${plan.topology})`
+  const target = plan.url ? new URL(plan.url).origin : `a local fleet of ${plan.replicas} on Redis (${plan.topology})`
   const date = new Date().toISOString()
   return { scenario, about, passed, target, seconds, rate, tabs, date, machine: machine(), verdicts, calls, problems }
 }

@@ -7,7 +7,7 @@ import { format, sum } from '../measure/stats.js'
 const THRESHOLDS = {
   checks: ({ passes, fails }) => ['Every check passed', `${format(fails)} of ${format(passes + fails)} failed`],
   right_answers: ({ count }) => ['Answers came from the right tabs', `${format(count)} verified`],
-  call_ms: (metric, limit) => [`Calls were quick: ${limit} ms`, `p99 ${format(metric['p(99)'])} ms`],
+  call_ms: (metric, limit) => ['Calls were quick', `p99 ${format(metric['p(99)'])} ms, limit ${limit.split('<')[1]}`],
   dropped_iterations: ({ count }) => ['The arrival rate was kept', `${format(count)} iterations dropped`],
 }
 
