@@ -15,7 +15,7 @@ const UNANNOTATED = {
 }
 const DISPATCH_MODES = ['shared', 'human-only', 'agent-only']
 // `default` comes with `import * as schema`.
-const SCHEMA_KEYS = ['msgSchema', 'stateSchema', 'annotations', 'schemaHash', 'predicates', 'default']
+const SCHEMA_KEYS = ['msgSchema', 'stateSchema', 'annotations', 'schemaHash', 'exactVariants', 'predicates', 'default']
 
 /** @typedef {ReturnType<typeof createCatalog>} Catalog */
 
@@ -44,7 +44,7 @@ export function createCatalog(schema = {}) {
     offered: variants.filter(offers),
 
     /** @param {string} variant */
-    shapeOf: (variant) => shapes && own(shapes, variant),
+    shapeOf: (variant) => own(schema.exactVariants ?? {}, variant) ?? own(shapes ?? {}, variant),
 
     /** @type {(source: string, value: unknown) => boolean} */
     validates: (source, value) => holds(schema.predicates?.validates, source, value),

@@ -27,6 +27,7 @@ export function samplePayload(shape) {
 function sampleValue(type) {
   if (typeof type === 'string') return own(BLANKS, type)
   if ('enum' in type) return type.enum[0]
+  if (type.kind === 'nullable') return sampleValue(type.of)
   if (type.kind === 'object') return samplePayload(type.shape)
   if (type.kind === 'array') return [sampleValue(type.element)].filter((item) => item !== undefined)
   const [first] = Object.entries(type.variants)
@@ -57,6 +58,7 @@ export function fieldHints(shape, path = '') {
  */
 function nestedHints(type, path) {
   if (typeof type === 'string' || 'enum' in type) return []
+  if (type.kind === 'nullable') return [{ path, hint: `null, or ${inWords(type.of)}` }, ...nestedHints(type.of, path)]
   if (type.kind === 'object') return fieldHints(type.shape, path)
   if (type.kind === 'array') return nestedHints(type.element, `${path}[]`)
   const { discriminant, variants } = type
@@ -64,4 +66,11 @@ function nestedHints(type, path) {
     { path, hint: `Discriminated union — set \`${discriminant}\` to one of: ${quotedList(Object.keys(variants))}.` },
     ...Object.entries(variants).flatMap(([tag, shape]) => fieldHints(shape, `${path}(${discriminant}=${tag})`)),
   ]
+}
+
+/** @param {FieldType} type */
+function inWords(type) {
+  if (typeof type === 'string') return `a ${type}`
+  if ('enum' in type) return `one of: ${quotedList(type.enum)}`
+  return type.kind === 'array' ? 'an array' : 'an object'
 }

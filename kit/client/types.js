@@ -16,6 +16,7 @@
  *   | { enum: ReadonlyArray<string | number | boolean> }
  *   | { kind: 'object', shape: Shape }
  *   | { kind: 'array', element: FieldType }
+ *   | { kind: 'nullable', of: FieldType }
  *   | { kind: 'discriminated-union', discriminant: string, variants: { [name: string]: Shape } }} FieldType
  */
 /** @typedef {{ type: FieldType, optional?: boolean, priority?: 'should', hint?: string, validates?: string }} Field */
@@ -43,6 +44,7 @@
  * @property {object | null} [stateSchema]
  * @property {Record<string, Partial<Annotation>> | null} [annotations]
  * @property {string} [schemaHash]
+ * @property {Record<string, Shape>} [exactVariants] What is validated where `msgSchema` can only say `unknown`.
  * @property {{ routeGates?: Predicates, validates?: Predicates }} [predicates]
  */
 

@@ -60,6 +60,8 @@ export function validatePayload(payload, shape, { strict, validates }) {
       if (type.enum.some((legal) => legal === value)) return
       const shown = typeof value === 'string' ? value : JSON.stringify(value)
       fail(path, 'not-in-enum', `'${shown}' is not in the enum. Legal values: ${quotedList(type.enum)}.`)
+    } else if (type.kind === 'nullable') {
+      if (value !== null) checkType(value, type.of, path)
     } else if (type.kind === 'array') {
       if (Array.isArray(value)) value.forEach((item, i) => checkType(item, type.element, `${path}[${i}]`))
       else fail(path, 'not-array', `expected array, got ${got}`)

@@ -2,6 +2,7 @@
 
 pub mod annotations;
 mod files;
+pub mod mcp_app;
 mod script;
 
 /// The stack to call this library on: its parsers recurse as deep as their input is nested.

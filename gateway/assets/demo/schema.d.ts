@@ -8,6 +8,7 @@ type FieldType =
   | { enum: (string | number | boolean)[] }
   | { kind: 'object'; shape: Record<string, Field> }
   | { kind: 'array'; element: FieldType }
+  | { kind: 'nullable'; of: FieldType }
   | { kind: 'discriminated-union'; discriminant: string; variants: Record<string, Record<string, Field>> }
 
 type Field = FieldType | { type: FieldType; optional?: true; priority?: 'should'; hint?: string; validates?: string }
@@ -30,6 +31,7 @@ export declare const msgSchema: { discriminant: 'type'; variants: Record<string,
 export declare const stateSchema: { fields: Record<string, unknown> } | null
 export declare const annotations: Record<string, Annotation>
 export declare const schemaHash: string
+export declare const exactVariants: Record<string, Record<string, Field>>
 export declare const predicates: { routeGates: Predicates; validates: Predicates }
 
 declare const schema: {
@@ -37,6 +39,7 @@ declare const schema: {
   stateSchema: typeof stateSchema
   annotations: typeof annotations
   schemaHash: typeof schemaHash
+  exactVariants: typeof exactVariants
   predicates: typeof predicates
 }
 export default schema

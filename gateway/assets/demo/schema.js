@@ -181,6 +181,8 @@ export const annotations = {
 
 export const schemaHash = 'fdd145c371061573fc5339facdabbd72'
 
+export const exactVariants = {}
+
 export const predicates = {
   routeGates: new Map([
     ["state.tasks.some((task) => task.column === 'done')", (state) => (state.tasks.some((task) => task.column === 'done'))],
@@ -190,4 +192,4 @@ export const predicates = {
   ]),
 }
 
-export default { msgSchema, stateSchema, annotations, schemaHash, predicates }
+export default { msgSchema, stateSchema, annotations, schemaHash, exactVariants, predicates }

@@ -61,9 +61,11 @@ export const annotations = {
 
 export const schemaHash = '58e6ce7bfd1b94b55c4c2dd20bab91a8'
 
+export const exactVariants = {}
+
 export const predicates = {
   routeGates: new Map(),
   validates: new Map(),
 }
 
-export default { msgSchema, stateSchema, annotations, schemaHash, predicates }
+export default { msgSchema, stateSchema, annotations, schemaHash, exactVariants, predicates }

@@ -66,9 +66,11 @@ export const annotations = {
 
 export const schemaHash = '89af0afd12a046a589d28499aa9b46ee'
 
+export const exactVariants = {}
+
 export const predicates = {
   routeGates: new Map(),
   validates: new Map(),
 }
 
-export default { msgSchema, stateSchema, annotations, schemaHash, predicates }
+export default { msgSchema, stateSchema, annotations, schemaHash, exactVariants, predicates }

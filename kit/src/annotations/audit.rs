@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::project::Project;
 use super::report::Place;
 use super::tags::Name;
-use super::types::{Declaration, Kind, Tags};
-use super::variants::Variant;
+use super::types::{Declaration, Kind, Tag, Tags};
+use super::variants::{DISCRIMINANT, Variant};
 
 /// The browser checks only a message's own `type`. A variant that carries other messages, such as a batch,
 /// would let an agent send the restricted ones among them.
@@ -16,28 +16,25 @@ pub fn carried_messages(project: &mut Project, variant: &Variant) {
     let mut visited = HashSet::new();
     let mut carried = Tags::new();
     while let Some(next) = pending.pop() {
-        if !project.step(next.place) {
-            return;
-        }
         carried.extend_from_slice(&next.tags);
+        if !visited.insert(Rc::as_ptr(&next.kind)) {
+            continue;
+        }
         pending.extend(next.children().into_iter().cloned());
         match &*next.kind {
             Kind::Object { properties, .. } => {
-                let discriminants = properties.iter().filter(|it| it.name == super::variants::DISCRIMINANT);
+                let discriminants = properties.iter().filter(|it| it.name == DISCRIMINANT);
                 carried.extend(discriminants.flat_map(|it| it.tags.clone()));
             }
             Kind::Reference { name, .. } => {
-                let target = project.lookup(next.place.file, name).map(|it| it.body.clone());
-                pending.extend(target.filter(|it| visited.insert(it.place)));
+                pending.extend(project.lookup(next.place.file, name).map(|it| it.body.clone()));
             }
             _ => {}
         }
     }
     for tag in carried.iter().filter(|tag| !tag.name.is_for_fields()) {
         tag.settled.set(true);
-        let repeated = |own: &Rc<super::types::Tag>| {
-            own.name == tag.name && own.arguments.first() == tag.arguments.first()
-        };
+        let repeated = |own: &Rc<Tag>| own.name == tag.name && own.arguments.first() == tag.arguments.first();
         if tag.name.is_safety() && !variant.has(Name::HumanOnly) && !variant.tags.iter().any(repeated) {
             let (tag_name, outer) = (tag.name, &variant.name);
             let message = format!(

@@ -31,10 +31,8 @@ pub fn read(program: &Program, file: usize, findings: &mut Findings) -> HashMap<
             continue;
         }
         let position = Position::of(comment, &code);
-        let concerns_a_type = types.0.iter().any(|span| {
-            (span.start..span.end).contains(&position.anchor)
-                || position.trails.is_some_and(|end| span.start < end && end <= span.end)
-        });
+        let concerns_a_type =
+            types.contain(position.anchor) || position.trails.is_some_and(|end| types.contain(end - 1));
         let is_doc = comment.is_block() && text.starts_with('*');
 
         for (offset, found) in found {
@@ -113,8 +111,15 @@ impl Position {
     }
 }
 
+/// The outermost types of a file, in source order.
 #[derive(Default)]
 struct TypeSpans(Vec<Span>);
+
+impl TypeSpans {
+    fn contain(&self, offset: u32) -> bool {
+        self.0.get(self.0.partition_point(|span| span.end <= offset)).is_some_and(|span| span.start <= offset)
+    }
+}
 
 impl<'a> Visit<'a> for TypeSpans {
     fn visit_export_declaration(&mut self, it: &ExportDeclaration<'a>) {

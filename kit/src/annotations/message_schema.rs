@@ -14,6 +14,7 @@ use super::variants::first;
 
 const MAX_REFERENCES: usize = 5;
 const UNKNOWN: &str = "unknown";
+const NULLABLE: &str = "nullable";
 
 pub struct MessageSchema<'a> {
     project: &'a mut Project,
@@ -64,13 +65,10 @@ impl<'a> MessageSchema<'a> {
 
     /// Warns where the author would expect the field to be validated.
     fn report_unchecked(&mut self, property: &Property, alternatives: &[(Type, usize)]) {
-        let cause = alternatives.iter().find_map(|(it, _)| match &*it.kind {
-            Kind::Null => Some("the schema cannot express `| null`".to_owned()),
-            Kind::Reference { name, .. } => {
-                let origin = self.project.origin(it.place.file, name).filter(|it| it.starts_with('.'))?;
-                Some(format!("no alias or interface `{name}` was found in \"{origin}\""))
-            }
-            _ => None,
+        let cause = alternatives.iter().find_map(|(it, _)| {
+            let Kind::Reference { name, .. } = &*it.kind else { return None };
+            let origin = self.project.origin(it.place.file, name).filter(|it| it.starts_with('.'))?;
+            Some(format!("no alias or interface `{name}` was found in \"{origin}\""))
         });
         if let Some(cause) = cause {
             let message = format!("field `{}` accepts any value, as {cause}; add @validates", property.name);
@@ -80,13 +78,17 @@ impl<'a> MessageSchema<'a> {
 
     fn describe(&mut self, alternatives: &[(Type, usize)], depth: usize) -> Value {
         let depth = depth + alternatives.iter().map(|(_, hops)| *hops).max().unwrap_or(0);
-        let types: Vec<_> = alternatives.iter().map(|(it, _)| it).collect();
+        let (nulls, types): (Vec<_>, Vec<_>) =
+            alternatives.iter().map(|(it, _)| it).partition(|it| matches!(*it.kind, Kind::Null));
         let described = match types.as_slice() {
             _ if depth > MAX_REFERENCES => None,
             [only] => literals(&types).or_else(|| self.single(only, depth)),
             _ => literals(&types).or_else(|| self.tagged_union(&types, depth)),
         };
-        described.unwrap_or_else(|| UNKNOWN.into())
+        match described {
+            Some(of) if !nulls.is_empty() => json!({ "kind": NULLABLE, "of": of }),
+            described => described.unwrap_or_else(|| UNKNOWN.into()),
+        }
     }
 
     fn single(&mut self, only: &Type, depth: usize) -> Option<Value> {
@@ -140,6 +142,17 @@ impl<'a> MessageSchema<'a> {
                 seen.insert(value.clone()).then_some(value)
             })
             .collect()
+    }
+}
+
+/// LAP's schema has no way to say `T | null`, so what the assistant is sent has `"unknown"` there.
+pub fn wire_form(exact: &Value) -> Value {
+    match exact {
+        Value::Object(_) if exact["kind"] == NULLABLE => UNKNOWN.into(),
+        Value::Object(entries) => {
+            entries.iter().map(|(key, value)| (key.clone(), wire_form(value))).collect()
+        }
+        _ => exact.clone(),
     }
 }
 

@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use message_schema::MessageSchema;
+use message_schema::{MessageSchema, wire_form};
 use project::Project;
 use report::Place;
 pub use report::{Diagnostic, Severity};
@@ -47,6 +47,9 @@ pub struct Schema {
     pub state_schema: Value,
     pub annotations: Value,
     pub schema_hash: String,
+    /// The variants with a nullable field, which the browser validates more exactly than `msg_schema` can say.
+    #[serde(skip)]
+    exact_variants: Value,
     #[serde(skip)]
     route_gates: BTreeSet<String>,
     #[serde(skip)]
@@ -89,8 +92,10 @@ fn describe(project: &mut Project, roots: Roots) -> Option<Schema> {
     }
     let annotations: Value = variants.iter().map(|it| (it.name.clone(), it.annotation(project))).collect();
     let mut writer = MessageSchema::new(project);
-    let fields: Value = variants.iter().map(|it| (it.name.clone(), writer.variant(&it.fields))).collect();
-    let msg_schema = json!({ "discriminant": variants::DISCRIMINANT, "variants": fields });
+    let exact: Vec<_> = variants.iter().map(|it| (it.name.clone(), writer.variant(&it.fields))).collect();
+    let wire: Value = exact.iter().map(|(name, fields)| (name.clone(), wire_form(fields))).collect();
+    let exact_variants = exact.into_iter().filter(|(name, fields)| wire[name] != *fields).collect();
+    let msg_schema = json!({ "discriminant": variants::DISCRIMINANT, "variants": wire });
     let validated_fields = writer.validators;
     let message_parts = std::mem::take(&mut project.expanded);
 
@@ -116,7 +121,15 @@ fn describe(project: &mut Project, roots: Roots) -> Option<Schema> {
     audit::unused_tags(project, roots.message, &message_parts);
 
     let schema_hash = hash::schema_hash(&msg_schema, &state_schema, &annotations);
-    Some(Schema { msg_schema, state_schema, annotations, schema_hash, route_gates, validators })
+    Some(Schema {
+        msg_schema,
+        state_schema,
+        annotations,
+        schema_hash,
+        exact_variants,
+        route_gates,
+        validators,
+    })
 }
 
 /// A type that the first file declares, imports or re-exports.

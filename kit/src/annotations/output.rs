@@ -14,7 +14,7 @@ const DECLARATIONS: &str = include_str!("module.d.ts.in");
 
 impl Schema {
     pub fn to_json(&self) -> serde_json::Result<String> {
-        serde_json::to_string_pretty(self).map(|json| json + "\n")
+        crate::files::json_text(self)
     }
 
     pub fn to_module(&self) -> String {
@@ -31,17 +31,20 @@ export const annotations = {}
 
 export const schemaHash = '{}'
 
+export const exactVariants = {}
+
 export const predicates = {{
   routeGates: {},
   validates: {},
 }}
 
-export default {{ msgSchema, stateSchema, annotations, schemaHash, predicates }}
+export default {{ msgSchema, stateSchema, annotations, schemaHash, exactVariants, predicates }}
 ",
             object_literal(&self.msg_schema),
             object_literal(&self.state_schema),
             object_literal(&self.annotations),
             self.schema_hash,
+            object_literal(&self.exact_variants),
             function_map("state", &self.route_gates),
             function_map("v", &self.validators),
         )

@@ -1,6 +1,6 @@
 //! Lists the variants of the message type, and writes their entries in the annotation map.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -27,6 +27,12 @@ pub fn collect(project: &mut Project, message: &Type) -> Vec<Variant> {
             report_skipped(project, &shape);
             continue;
         };
+        if let Some(part) = &shape.unreadable {
+            let cause = why_unreadable(project, part);
+            project
+                .findings
+                .warn(part.place, format!("the fields and tags of this part are left out: {cause}"));
+        }
         let on_discriminant = discriminant.into_iter().flat_map(|property| &property.tags);
         let tags: Tags =
             on_discriminant.chain(&shape.tags).filter(|it| !it.name.is_for_fields()).cloned().collect();
@@ -53,15 +59,21 @@ pub fn collect(project: &mut Project, message: &Type) -> Vec<Variant> {
 }
 
 fn report_skipped(project: &mut Project, shape: &Shape) {
-    let cause = match shape.unreadable.as_ref().map(|part| (&*part.kind, part.place)) {
-        Some((Kind::Reference { name, .. }, place)) => match project.origin(place.file, name) {
-            Some(origin) => format!("`{name}` was not found in \"{origin}\" (node_modules is not read)"),
-            None => format!("`{name}` is not an alias or interface of this project"),
-        },
-        Some(_) => "it is not an object type".to_owned(),
+    let cause = match &shape.unreadable {
+        Some(part) => why_unreadable(project, part),
         None => format!("it has no `{DISCRIMINANT}` that is a string literal"),
     };
     project.findings.warn(shape.place, format!("this member is skipped, so agents cannot send it: {cause}"));
+}
+
+fn why_unreadable(project: &Project, part: &Type) -> String {
+    let Kind::Reference { name, .. } = &*part.kind else {
+        return "it is not an object type with its properties written out".to_owned();
+    };
+    match project.origin(part.place.file, name) {
+        Some(origin) => format!("`{name}` was not found in \"{origin}\" (node_modules is not read)"),
+        None => format!("`{name}` is not an alias or interface of this project"),
+    }
 }
 
 fn report_lost_tags(project: &mut Project, kept: &Variant, dropped: &Variant) {
@@ -99,7 +111,7 @@ impl Variant {
         let text = |tag: &Option<Rc<Tag>>, index: usize| tag.as_ref()?.arguments.get(index).cloned();
         let gate = tag(Name::RouteGated);
         let mut emits = tag(Name::Emits).map(|tag| tag.arguments.clone()).unwrap_or_default();
-        let mut named = std::collections::HashSet::new();
+        let mut named = HashSet::new();
         emits.retain(|effect| named.insert(effect.clone()));
         let examples = self.tags.iter().filter(|tag| tag.name == Name::Example);
         let examples: Vec<_> =

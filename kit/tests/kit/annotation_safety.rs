@@ -43,7 +43,7 @@ fn a_safety_tag_that_cannot_take_effect_fails() {
         "type Msg =\n /** @validates(\"v\") */\n | { type: 'a' }",
         "type Msg = { type: 'a' }\n /** @humanOnly */\n | Missing",
         "/** @validates(\"v > 0\") */\ntype Count = number\ntype Msg = { type: 'a'; n: Count }",
-        "type Msg = { type: 'a'; at: null | {\n /** @validates(\"v > 0\") */\n x: number } }",
+        "type Msg = { type: 'a'; at: string | {\n /** @validates(\"v > 0\") */\n x: number } }",
     ] {
         annotate(source).failed("has no effect here");
     }

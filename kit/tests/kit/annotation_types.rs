@@ -88,9 +88,14 @@ fn a_field_with_extras_is_wrapped_at_any_depth() {
 }
 
 #[test]
-fn a_nullable_field_is_reported_until_it_has_a_validator() {
-    message_field("bed: string | null").warned("field `bed` accepts any value");
-    message_field(r#"/** @validates("v === null || v.length > 0") */ bed: string | null"#).clean();
+fn a_field_whose_type_was_not_found_is_reported_until_it_has_a_validator() {
+    let with = |comment: &str| {
+        annotate(&format!(
+            "import type {{ Bed }} from './gone'\ntype Msg = {{ type: 'a'\n{comment}\nbed: Bed }}"
+        ))
+    };
+    with("").warned("field `bed` accepts any value");
+    with(r#"/** @validates("v !== null") */"#).clean();
 }
 
 #[test]
@@ -133,6 +138,7 @@ fn skipped_members_and_duplicates_are_reported() {
     run.warned("variant `a` is declared again");
     run.warned("no `type` that is a string literal");
     run.warned("`Missing` is not an alias or interface");
+    annotate("type Msg = { type: 'a' } & Omit<X, 'y'>").warned("this part are left out: `Omit`");
     let output = run.warned("it is not an object type");
     assert_eq!(output["msgSchema"]["variants"], json!({ "a": { "first": { "enum": [1] } } }));
 }

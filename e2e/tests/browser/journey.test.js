@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { startFleet } from '../../harness/index.js'
+import { connectAssistant, demoUsing, openPage, outcomeOf, press, showsStatus, startDemo, startSite } from './support.js'
+
+const DELETE_STICKERS = { type: 'deleteTask', id: 'order-stickers' }
+const task = (page, title) => page.getByRole('main').getByText(title, { exact: true })
+
+async function driveTheBoard(t, url) {
+  const { page, faults } = await openPage(t, url)
+  const assistant = await connectAssistant(t, page)
+  const { greeting, send, call, tool, token } = assistant
+  assert.equal(greeting.appName, 'Launch board')
+  assert.ok(greeting.actions.some(({ variant }) => variant === 'addTask'))
+  assert.doesNotMatch(JSON.stringify(greeting), /resetBoard/)
+
+  const added = await send({ type: 'addTask', title: 'Bake a cake', column: 'doing' })
+  const value = { id: 'bake-a-cake', title: 'Bake a cake', column: 'doing', priority: 'normal' }
+  assert.deepEqual(added.stateDiff, [{ op: 'add', path: '/tasks/7', value }])
+  await page.getByRole('region', { name: 'Doing' }).getByText('Bake a cake').waitFor()
+  assert.match((await send({ type: 'addTask', title: ' ' })).detail, /^title: value violates/)
+
+  const approving = outcomeOf(assistant, send(DELETE_STICKERS, { reason: 'We have plenty' }))
+  await page.getByRole('group', { name: 'Delete a task' }).getByText('We have plenty').waitFor()
+  assert.ok(await task(page, 'Order stickers').isVisible())
+  await press(page, 'Approve')
+  const approved = await approving
+  assert.deepEqual([approved.status, approved.stateAfter.tasks.length], ['confirmed', 7])
+  assert.equal(await task(page, 'Order stickers').count(), 0)
+
+  const denying = outcomeOf(assistant, send({ type: 'clearDone' }))
+  await press(page, 'Deny')
+  assert.equal((await denying).reason, 'user-cancelled')
+  assert.ok(await task(page, 'Pick a name').isVisible())
+
+  assert.equal((await send({ type: 'resetBoard' })).reason, 'human-only')
+  assert.ok(await task(page, 'Bake a cake').isVisible())
+
+  await page.reload()
+  await showsStatus(page, 'Assistant connected')
+  await send({ type: 'moveTask', id: 'bake-a-cake', column: 'done' })
+  await page.getByRole('region', { name: 'Done' }).getByText('Bake a cake').waitFor()
+  const seen = JSON.stringify([await call('observe'), await call('describe_visible_content')])
+  assert.ok(seen.includes('Bake a cake') && !seen.includes(token))
+
+  await Promise.all([page.waitForResponse((reply) => reply.url().endsWith('/revoke') && reply.status() === 200), press(page, 'Disconnect')])
+  assert.equal((await tool('get_state')).isError, true)
+  assert.equal((await tool('connect_session', { token })).isError, true)
+  await page.reload()
+  await showsStatus(page, 'Not connected')
+  assert.deepEqual(faults, [])
+}
+
+test('an assistant drives the demo under its strict CSP, from Connect to revocation', async (t) => {
+  const url = await startDemo(t)
+  const policy = (await fetch(url)).headers.get('content-security-policy')
+  assert.match(policy, /default-src 'self'/)
+  assert.doesNotMatch(policy, /unsafe/)
+  await driveTheBoard(t, url)
+})
+
+test('an assistant drives a page on another origin', async (t) => {
+  await driveTheBoard(t, (await startSite(t, demoUsing)).url)
+})
+
+test('a page on an origin that is not allowed says where to look', async (t) => {
+  const { url } = await startSite(t, demoUsing)
+  const { page } = await openPage(t, url.replace('localhost', '127.0.0.1'))
+  await press(page, 'Connect an assistant')
+  await showsStatus(page, /Could not connect.*allowedOrigins/)
+})
+
+test('a card outlives a rolling update, and its approval reaches the assistant', async (t) => {
+  const { url, gateway: fleet } = await startSite(t, demoUsing, (t, options) => startFleet(t, { ...options, proxy: true }))
+  const { page } = await openPage(t, url)
+  const assistant = await connectAssistant(t, page)
+  const { confirmId } = await assistant.send(DELETE_STICKERS, { timeoutMs: 3000 })
+  await fleet.rollingRestart()
+  await press(page, 'Approve')
+  assert.equal((await assistant.call('get_confirm_result', { confirmId, timeoutMs: 30_000 })).status, 'confirmed')
+  await showsStatus(page, 'Assistant connected')
+})
+
+test('a reload cancels the card that it drops', async (t) => {
+  const { page } = await openPage(t, await startDemo(t))
+  const assistant = await connectAssistant(t, page)
+  const { confirmId } = await assistant.send(DELETE_STICKERS, { timeoutMs: 3000 })
+  await page.reload()
+  await showsStatus(page, 'Assistant connected')
+  assert.equal((await assistant.call('get_confirm_result', { confirmId, timeoutMs: 30_000 })).reason, 'user-cancelled')
+})
+
+test('a duplicated tab takes the pairing over, and the first lets it go', async (t) => {
+  const { page } = await openPage(t, await startDemo(t))
+  const { send } = await connectAssistant(t, page)
+  const [copy] = await Promise.all([page.waitForEvent('popup'), page.evaluate(() => void open(location.href))])
+  await showsStatus(page, 'The session moved to another tab')
+  await showsStatus(copy, 'Assistant connected')
+  await send({ type: 'addTask', title: 'Only here' })
+  assert.deepEqual([await task(page, 'Only here').count(), await task(copy, 'Only here').count()], [0, 1])
+})
+
+test('a page learns that a restarted gateway has forgotten it, and can connect again', async (t) => {
+  const { url, gateway } = await startSite(t, demoUsing)
+  const { page } = await openPage(t, url)
+  await connectAssistant(t, page)
+  await gateway.restart()
+  await showsStatus(page, 'The session has ended')
+  assert.equal((await connectAssistant(t, page)).greeting.status, 'connected')
+})

@@ -1,0 +1,105 @@
+// Pages in real Chromium, and the official MCP client as their assistant.
+import assert from 'node:assert/strict'
+import { readdirSync, readFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { extname, join, relative } from 'node:path'
+import { after } from 'node:test'
+import { launchChromium, watchForFaults } from '../../harness/chromium.js'
+import { Child, get, lapgateBin, listen, LOOPBACK, reservePort, ROOT, sdkClient, startGateway } from '../../harness/index.js'
+
+export const DEMO_DIR = join(ROOT, 'gateway/assets/demo')
+
+const CONTENT_TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' }
+
+const browser = await launchChromium()
+after(() => browser.close())
+
+/** Runs `lapgate demo`, and returns its URL. */
+export async function startDemo(owner) {
+  const address = `${LOOPBACK}:${await reservePort()}`
+  const demo = new Child(owner, lapgateBin(), ['demo', '--listen', address])
+  await demo.until(() => get(`http://${address}/`).catch(() => null), 'the demo answered')
+  return `http://${address}`
+}
+
+export function readFolder(folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+  const paths = files.map(({ parentPath, name }) => join(parentPath, name))
+  return Object.fromEntries(paths.map((path) => [relative(folder, path), readFileSync(path, 'utf8')]))
+}
+
+/**
+ * Serves `filesFor(gatewayUrl)` under a strict CSP, on an origin that a new gateway allows.
+ * `start` may put a fleet in the gateway's place.
+ */
+export async function startSite(t, filesFor, start = startGateway) {
+  const server = createServer((request, response) => {
+    const name = request.url.slice(1) || 'index.html'
+    if (!Object.hasOwn(files, name)) return response.writeHead(404).end()
+    response.writeHead(200, { 'content-type': `${CONTENT_TYPES[extname(name)]}; charset=utf-8`, 'content-security-policy': policy })
+    response.end(files[name])
+  })
+  const url = `http://localhost:${await listen(t, server)}`
+  const gateway = await start(t, { realm: { allowedOrigins: [url] } })
+  const files = await filesFor(gateway.url)
+  const policy = [
+    "default-src 'self'",
+    `script-src 'self' ${gateway.url}`,
+    `connect-src ${gateway.url} ${gateway.url.replace('http', 'ws')}`,
+    "require-trusted-types-for 'script'",
+  ].join('; ')
+  return { url, gateway }
+}
+
+/** The demo's files, set to use a gateway on another origin. */
+export function demoUsing(gatewayUrl) {
+  const files = readFolder(DEMO_DIR)
+  const main = files['main.js']
+    .replace('/agent/client.js', `${gatewayUrl}/agent/client.js`)
+    .replace('attachAgent({', `attachAgent({ baseUrl: '${gatewayUrl}/agent',`)
+  return { ...files, 'main.js': main }
+}
+
+/** `faults` lists the page's uncaught errors and CSP breaches. */
+export async function openPage(t, url, options) {
+  const context = await browser.newContext(options)
+  t.after(() => context.close())
+  context.setDefaultTimeout(60_000)
+  const page = await context.newPage()
+  const faults = watchForFaults(page)
+  await page.goto(url)
+  return { page, faults }
+}
+
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
+export const showsStatus = (page, text) => page.getByRole('status').filter({ hasText: text }).waitFor()
+
+/** Acts on the snippet as an assistant would. `call` returns a tool's result, and fails on a tool error. */
+export async function assistantFor(t, snippet) {
+  const [, url, token] = /url="(.+?)" and token="(.+?)"/.exec(snippet)
+  const { tool } = await sdkClient(t, new URL(url).origin)
+  async function call(name, args) {
+    const result = await tool(name, args)
+    assert.ok(!result.isError, result.content[0].text)
+    return result.structuredContent
+  }
+  const send = (msg, args) => call('send_message', { msg, timeoutMs: 30_000, ...args })
+  return { tool, call, send, token, greeting: await call('connect_session', { url, token }) }
+}
+
+/** Clicks Connect, and hands the snippet to a new assistant. */
+export async function connectAssistant(t, page) {
+  await press(page, 'Connect an assistant')
+  await showsStatus(page, 'Waiting for your assistant')
+  const assistant = await assistantFor(t, await page.getByLabel('Paste this into your assistant').inputValue())
+  await showsStatus(page, 'Assistant connected')
+  return assistant
+}
+
+/** The outcome of a send that needed approval, however long the person took. */
+export async function outcomeOf({ call }, sending) {
+  const result = await sending
+  return result.confirmId && result.status === 'pending-confirmation'
+    ? call('get_confirm_result', { confirmId: result.confirmId, timeoutMs: 30_000 })
+    : result
+}

@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { Child, lapgateKitBin, request } from '../../../e2e/harness/index.js'
+import { newPage } from './host.js'
+import { appSource, projectWith } from './support.js'
+
+async function startPreview(t, project, ...flags) {
+  const child = new Child(t, lapgateKitBin(), ['mcp-app', 'preview', ...flags], { cwd: project.root })
+  const [url] = await child.until(() => /http:\S+/.exec(child.stdout.join()), 'it printed its address')
+  const printed = (pattern) =>
+    child.until(() => child.stdout.some((line) => pattern.test(line)), `it printed ${pattern}`)
+  const page = await newPage(t)
+  await page.goto(url)
+  return { url, page, printed, view: page.frameLocator('iframe') }
+}
+
+test('the preview plays the sample, and prints what a host would swallow', async (t) => {
+  const card = {
+    runtime: `litroMcp.callTool('refresh')
+      Promise.reject(new Error('forgotten\\x1b[2J'))
+      fetch(location.href).catch(() => {})
+      missing()`,
+    sample: { result: { textContent: 'Oslo', innerHTML: '<b>' } },
+  }
+  const { view, printed } = await startPreview(t, projectWith({ 'card.ts': card }))
+  await view.getByText('Oslo').waitFor()
+  await printed(/^card: script error: .*missing is not defined/)
+  await printed(/^card: script error: unhandled rejection: Error: forgotten\\u\{1b\}/)
+  await printed(/^card: blocked load: http:\S+ \(connect-src\)/)
+  await printed(/^card: warning: refused keys of structuredContent: innerHTML$/)
+  await printed(/^card: tools\/call \{"name":"refresh"/)
+})
+
+test('the page switches app, theme and result, and a reload packs again', async (t) => {
+  const files = { 'result.json': '\ufeff{ "title": "from the file" }' }
+  const project = projectWith({ 'a.ts': {}, 'b.ts': { shell: '<p>Second</p>' } }, { files })
+  const { page, view } = await startPreview(t, project, '--result', 'result.json')
+  await page.getByRole('combobox').selectOption('b')
+  await view.getByTitle('from the file').getByText('Second').waitFor()
+  await page.getByLabel('Dark').check()
+  await view.locator('html[data-theme=dark]').waitFor()
+  await page.getByRole('textbox').fill('{ "textContent": "Edited" }')
+  await page.getByRole('button', { name: 'Send result' }).click()
+  await view.getByText('Edited').waitFor()
+
+  project.write('mcp-apps/b.ts', appSource({ shell: '<img src="x.png">' }))
+  await page.reload()
+  await page.getByText('mcp-apps/b.ts: error: <img src> loads "x.png"').waitFor()
+  project.write('mcp-apps/b.ts', appSource({ shell: '<p>Mended</p>' }))
+  await page.reload()
+  await view.getByText('Mended').waitFor()
+})
+
+test('the preview answers only under a local name', async (t) => {
+  const { url } = await startPreview(t, projectWith({ 'a.ts': {} }))
+  assert.equal((await request(`${url}pack`, { json: {}, headers: { host: 'other.example' } })).status, 403)
+  assert.equal((await request(`${url}pack`, { raw: '{}', headers: { 'content-type': 'text/plain' } })).status, 415)
+})
