@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use kube::{
     Api, Client, ResourceExt,
     runtime::{WatchStreamExt, reflector, watcher},
@@ -34,6 +34,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
 /// A replica that leaves during a rolling update costs a call or two, which is not an outage.
 const FAILURES_TO_REPORT: u32 = 4;
+const CONCURRENT_WRITES: usize = 16;
 
 /// A resource, with what its status should say.
 type Finding = (Arc<AgentQuota>, Verdict, Option<Usage>);
@@ -126,14 +127,16 @@ impl Controller {
         findings
             .extend(claims.outranked().iter().cloned().map(|(resource, verdict)| (resource, verdict, None)));
         self.ops.set_quotas(findings.iter().map(|(_, verdict, _)| verdict.reason()));
-        for (resource, verdict, usage) in findings {
-            if let Err(error) = self.reporter.status(&resource, &verdict, usage).await {
-                self.ops.count_error("status");
-                warn!(resource = resource.name_any(), error = format!("{error:#}"), "cannot write a status");
-                return false;
-            }
-        }
-        self.gateway_failures == 0
+        let writes = stream::iter(findings).map(|finding| self.report(finding));
+        let written: Vec<bool> = writes.buffer_unordered(CONCURRENT_WRITES).collect().await;
+        self.gateway_failures == 0 && !written.contains(&false)
+    }
+
+    async fn report(&self, (resource, verdict, usage): Finding) -> bool {
+        let Err(error) = self.reporter.status(&resource, &verdict, usage).await else { return true };
+        self.ops.count_error("status");
+        warn!(resource = resource.name_any(), error = format!("{error:#}"), "cannot write a status");
+        false
     }
 
     /// Brings the gateway in line with `claims`, and says how each holder fared.

@@ -1,5 +1,7 @@
 //! The AgentQuota custom resource. Doc comments on its fields are what `kubectl explain` shows.
 
+#![expect(clippy::duplicated_attributes, reason = "several printer columns have one type")]
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::{CustomResource, CustomResourceExt, KubeSchema};
 use lapgate_proto::{
