@@ -4,21 +4,26 @@ import { pathToFileURL } from 'node:url'
 import { stripVTControlCharacters } from 'node:util'
 
 const [source, answerFile] = process.argv.slice(1)
-const vite = await import('vite').catch((error) => {
-  if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error
-})
 
 /**
  * Node reads plain TypeScript by itself. Vite adds JSX, decorators, `?raw` and imports without an extension.
  * @returns {Promise<{ default?: Record<symbol, (() => Promise<object>) | undefined> }>}
  */
 async function evaluate() {
+  const vite = await import('vite').catch((error) => {
+    if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error
+  })
   if (vite?.runnerImport) {
     return Object((await vite.runnerImport(source, { logLevel: 'silent', resolve: { tsconfigPaths: true } })).module)
   }
   return import(pathToFileURL(source).href).catch((error) => {
     if (error instanceof SyntaxError || String(error?.code).startsWith('ERR_')) {
-      error.message += '\nNode alone reads only plain TypeScript. For more, run `npm install -D vite` (6.1 or later).'
+      // Node says where a syntax error is only at the top of its stack.
+      const place = /^(?:file:\/\/)?(\/.+:\d+)\n/.exec(error.stack)?.[1]
+      if (place) error.message += ` (${place})`
+      error.message +=
+        '\nNode alone reads only plain TypeScript, in a package with "type": "module". ' +
+        'For more, run `npm install -D vite` (6.1 or later).'
     }
     throw error
   })

@@ -1,18 +1,15 @@
 // Pages in real Chromium, and the official MCP client as their assistant.
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { extname, join, relative } from 'node:path'
-import { after } from 'node:test'
-import { launchChromium, watchForFaults } from '../../harness/chromium.js'
+import { extname, join } from 'node:path'
+import { newPage } from '../../../kit/test/page.js'
+import { filesIn } from '../../../kit/test/project.js'
+import { watchForFaults } from '../../harness/chromium.js'
 import { Child, get, lapgateBin, listen, LOOPBACK, reservePort, ROOT, sdkClient, startGateway } from '../../harness/index.js'
 
 export const DEMO_DIR = join(ROOT, 'gateway/assets/demo')
 
 const CONTENT_TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' }
-
-const browser = await launchChromium()
-after(() => browser.close())
 
 /** Runs `lapgate demo`, and returns its URL. */
 export async function startDemo(owner) {
@@ -20,12 +17,6 @@ export async function startDemo(owner) {
   const demo = new Child(owner, lapgateBin(), ['demo', '--listen', address])
   await demo.until(() => get(`http://${address}/`).catch(() => null), 'the demo answered')
   return `http://${address}`
-}
-
-export function readFolder(folder) {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name))
-  return Object.fromEntries(paths.map((path) => [relative(folder, path), readFileSync(path, 'utf8')]))
 }
 
 /**
@@ -53,7 +44,7 @@ export async function startSite(t, filesFor, start = startGateway) {
 
 /** The demo's files, set to use a gateway on another origin. */
 export function demoUsing(gatewayUrl) {
-  const files = readFolder(DEMO_DIR)
+  const files = filesIn(DEMO_DIR)
   const main = files['main.js']
     .replace('/agent/client.js', `${gatewayUrl}/agent/client.js`)
     .replace('attachAgent({', `attachAgent({ baseUrl: '${gatewayUrl}/agent',`)
@@ -62,10 +53,7 @@ export function demoUsing(gatewayUrl) {
 
 /** `faults` lists the page's uncaught errors and CSP breaches. */
 export async function openPage(t, url, options) {
-  const context = await browser.newContext(options)
-  t.after(() => context.close())
-  context.setDefaultTimeout(60_000)
-  const page = await context.newPage()
+  const page = await newPage(t, options)
   const faults = watchForFaults(page)
   await page.goto(url)
   return { page, faults }

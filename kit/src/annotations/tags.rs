@@ -87,8 +87,20 @@ impl Name {
         Self::ALL.into_iter().find(|name| {
             let spelling = name.spelling().to_ascii_lowercase();
             let slips = if spelling.len() > 7 { 2 } else { 1 };
-            word.len() <= spelling.len() + slips && strsim::osa_distance(&word, &spelling) <= slips
+            name.stem().is_some_and(|stem| word.contains(stem))
+                || word.len() <= spelling.len() + slips && strsim::osa_distance(&word, &spelling) <= slips
         })
+    }
+
+    /// What a safety tag written from memory, such as `@needsConfirmation`, still has in it.
+    fn stem(self) -> Option<&'static str> {
+        match self {
+            Self::HumanOnly => Some("human"),
+            Self::RequiresConfirm => Some("confirm"),
+            Self::RouteGated => Some("gated"),
+            Self::Validates => Some("validat"),
+            _ => None,
+        }
     }
 }
 

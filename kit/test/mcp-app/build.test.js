@@ -153,6 +153,7 @@ test('every kind of problem is reported in one run', async () => {
     'exits.ts': 'process.exit(3)',
     'external.ts': { shell: '<img src="a.png">' },
     'script.ts': { runtime: 'let let' },
+    'syntax.ts': '\n\nexport default two words',
     'throws.ts': 'throw new Error("no weather today")',
     'typo.ts': { style: '' },
   }).build()
@@ -162,6 +163,7 @@ test('every kind of problem is reported in one run', async () => {
     'exits.ts': /Node ended while loading it/,
     'external.ts': /a\.png/,
     'script.ts': /not valid JavaScript/,
+    'syntax.ts': /syntax\.ts:3\)/,
     'throws.ts': /no weather today/,
     'typo.ts': /"style" is not a field/,
   })

@@ -1,9 +1,9 @@
 // Hosts a view in Chromium under the official AppBridge.
 import { createServer } from 'node:http'
-import { after } from 'node:test'
 import { buildSync } from 'esbuild'
-import { launchChromium, watchForFaults } from '../../../e2e/harness/chromium.js'
+import { watchForFaults } from '../../../e2e/harness/chromium.js'
 import { listen, ROOT } from '../../../e2e/harness/index.js'
+import { newPage } from '../page.js'
 
 const DEFAULT_CSP =
   "default-src 'none'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; " +
@@ -12,19 +12,10 @@ const DEFAULT_CSP =
 const [{ text: official }] = buildSync({
   stdin: { contents: "export * from '@modelcontextprotocol/ext-apps/app-bridge'", resolveDir: ROOT },
   bundle: true,
+  minify: true,
   globalName: 'official',
   write: false,
 }).outputFiles
-
-const browser = await launchChromium()
-after(() => browser.close())
-
-export async function newPage(t, options) {
-  const context = await browser.newContext(options)
-  t.after(() => context.close())
-  context.setDefaultTimeout(60_000)
-  return context.newPage()
-}
 
 /** Runs in the host's page, where `bridge`, `logs` and `sent` (all that the view posts) become globals. */
 async function startHost({ capabilities, hostContext, handlers, sandbox, connect }) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Child, lapgateKitBin, request } from '../../../e2e/harness/index.js'
-import { newPage } from './host.js'
+import { newPage } from '../page.js'
 import { appSource, projectWith } from './support.js'
 
 async function startPreview(t, project, ...flags) {

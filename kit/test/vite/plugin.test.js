@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import lapgate from 'lapgate/vite'
 import { build, createLogger, createServer } from 'vite'
-import { launchChromium } from '../../../e2e/harness/chromium.js'
 import { lapgateKitBin, reservePort, until } from '../../../e2e/harness/index.js'
+import { newPage } from '../page.js'
 import { createProject, filesIn } from '../project.js'
 
 const wipe = (tags) => `/** ${tags} */\nexport type Wipe = { type: 'wipe' }\n`
@@ -61,10 +61,8 @@ test('the dev server follows changes, and serves no stale schema while a tag is 
   const project = app('')
   const server = await createServer({ ...configFor(project), server: { host: '127.0.0.1', port: await reservePort() } })
   t.after(() => server.close())
-  const browser = await launchChromium()
-  t.after(() => browser.close())
   const [url] = (await server.listen()).resolvedUrls.local
-  const page = await browser.newPage()
+  const page = await newPage(t)
   await page.goto(url)
   const shows = (title) => async () => (await page.title().catch(() => '')) === title
   const overlay = () =>

@@ -110,6 +110,11 @@ fn a_near_miss_is_ignored_with_a_warning() {
         ("@humanonly", "@humanOnly"),
         ("@human-only", "@humanOnly"),
         ("@requireConfirm", "@requiresConfirm"),
+        ("@requiresConfirmation", "@requiresConfirm"),
+        ("@confirm", "@requiresConfirm"),
+        ("@onlyHumans", "@humanOnly"),
+        (r#"@gated("state.open")"#, "@routeGated"),
+        (r#"@validator("v")"#, "@validates"),
     ] {
         let output = variant_with(comment).warned(&format!("did you mean {meant}?"));
         assert_eq!(output["annotations"]["sow"], output["annotations"]["reap"]);

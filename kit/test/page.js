@@ -1,0 +1,13 @@
+// One Chromium for a test file, and a page of its own for each test.
+import { after } from 'node:test'
+import { launchChromium } from '../../e2e/harness/chromium.js'
+
+const browser = await launchChromium()
+after(() => browser.close())
+
+export async function newPage(t, options) {
+  const context = await browser.newContext(options)
+  t.after(() => context.close())
+  context.setDefaultTimeout(60_000)
+  return context.newPage()
+}
