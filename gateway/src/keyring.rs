@@ -66,7 +66,8 @@ impl Keyring {
             "LAPGATE_CLUSTER_SECRET must hold 1 to {MAX_SECRETS} comma-separated secrets of at least \
              {MIN_SECRET_LENGTH} characters; make one with `openssl rand -hex 32`"
         );
-        let all: Vec<_> = secrets.iter().map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes())).collect();
+        let all: Vec<_> =
+            secrets.iter().map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes())).collect();
         Ok(Self { signer: all[0].clone(), all })
     }
 
@@ -108,7 +109,9 @@ impl Keyring {
         let (wrapped_keys, ciphertext) = rest.split_at_checked(usize::from(count) * WRAPPED_KEY_BYTES)?;
         let key = self.all.iter().find_map(|secret| {
             let wrapping = mac(secret, Purpose::Seal, salt);
-            wrapped_keys.chunks(WRAPPED_KEY_BYTES).find_map(|wrapped| decrypt(wrapping.as_ref(), &[], wrapped))
+            wrapped_keys
+                .chunks(WRAPPED_KEY_BYTES)
+                .find_map(|wrapped| decrypt(wrapping.as_ref(), &[], wrapped))
         })?;
         String::from_utf8(decrypt(&key, context, ciphertext)?).ok()
     }

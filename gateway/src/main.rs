@@ -1,1 +1,80 @@
-fn main() {}
+//! lapgate: a gateway through which an AI assistant reads and drives a live web app.
+//! `docs/architecture.md` shows how the modules fit together.
+
+mod admin;
+mod bridge;
+mod call;
+mod config;
+mod gateway;
+mod http;
+mod identity;
+mod keyring;
+mod lap;
+mod mcp;
+mod pairing;
+mod realm;
+mod refusal;
+mod relay;
+mod secret;
+mod serve;
+mod shield;
+mod tabs;
+mod telemetry;
+
+use std::{num::NonZeroUsize, process::ExitCode, thread::available_parallelism};
+
+use clap::Parser;
+use telemetry::LogFormat;
+use tokio::runtime::Builder;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A gateway through which an AI assistant reads and drives a live web app
+#[derive(Parser)]
+#[command(name = "lapgate", version, after_help = "New here? Run `lapgate demo`.")]
+enum Command {
+    /// Run a gateway replica
+    Serve(Box<serve::Options>),
+    /// Run the gateway with a sample app, on this machine only
+    Demo(serve::demo::Options),
+    /// Speak MCP over stdio, to any LAP server
+    Bridge(bridge::Options),
+    /// Inspect and change a running gateway
+    Admin(admin::cli::Options),
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    let (log_format, threads) = match &command {
+        Command::Serve(options) => (options.log_format, options.threads.or(available_parallelism().ok())),
+        Command::Demo(_) => (LogFormat::Text, None),
+        Command::Bridge(_) | Command::Admin(_) => (LogFormat::Auto, None),
+    };
+    let mut builder = Builder::new_multi_thread();
+    let runtime = builder.worker_threads(threads.map_or(1, NonZeroUsize::get)).enable_all().build()?;
+    let traces = runtime.block_on(async { telemetry::start(log_format) })?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Serve(options) => serve::run(*options).await,
+            Command::Demo(options) => serve::demo::run(options).await,
+            Command::Bridge(options) => bridge::run(options).await,
+            Command::Admin(options) => admin::cli::run(options).await,
+        }
+    });
+    if let Some(Err(error)) = traces.map(|traces| traces.shutdown()) {
+        tracing::warn!(%error, "the last spans were not exported");
+    }
+    // A read of stdin cannot be interrupted, so it is not waited for.
+    runtime.shutdown_background();
+    result
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use lapgate_proto::quota::{Quota, QuotaSpec, Rate};
-use lapgate_store::{CallRules, Digest, Ledger, LedgerReport, Limits, StoreError, Tid};
+use lapgate_store::{CallRules, Digest, Grace, Ledger, LedgerReport, Limits, StoreError, Tid};
 use parking_lot::RwLock;
 use quick_cache::sync::Cache;
 use tokio::sync::Semaphore;
@@ -19,6 +19,7 @@ use crate::{
 
 const CACHED_HINTS: usize = 100_000;
 const MAX_HELD_CALLS: usize = 10_000;
+const MOVING_GRACE_MS: u64 = 300_000;
 
 pub struct Realm {
     pub name: &'static str,
@@ -34,11 +35,17 @@ pub struct Realm {
 }
 
 impl Realm {
-    pub fn new(name: String, config: RealmConfig, flood_rate: Rate, apps: &Arc<Apps>) -> anyhow::Result<Self> {
+    pub fn new(
+        name: String,
+        config: RealmConfig,
+        flood_rate: Rate,
+        apps: &Arc<Apps>,
+    ) -> anyhow::Result<Self> {
         let quota = QuotaSpec::default().over(&config.quota);
         Ok(Self {
             identity: Identity::new(&config.identity).with_context(|| format!("realms.{name}.identity"))?,
-            mcp: Server::for_endpoint(&config, apps.clone()).with_context(|| format!("realms.{name}.views"))?,
+            mcp: Server::for_endpoint(&config, apps.clone())
+                .with_context(|| format!("realms.{name}.views"))?,
             shield: Shield::new(quota.allocate_rate, flood_rate),
             hints: Cache::new(CACHED_HINTS),
             held_calls: Semaphore::new(MAX_HELD_CALLS),
@@ -64,6 +71,19 @@ impl Realm {
         self.config.sliding_ttl_ms.get()
     }
 
+    pub fn denies(&self, message_type: &str) -> bool {
+        self.config.deny_message_types.iter().any(|denied| denied == message_type)
+    }
+
+    pub fn grace_for_leaving(&self) -> Grace {
+        Grace { ms: self.config.pairing_grace_ms.get(), moving: false }
+    }
+
+    /// For a socket that the gateway ended or lost, through no wish of the person's.
+    pub fn grace_for_moving(&self) -> Grace {
+        Grace { ms: MOVING_GRACE_MS.max(self.config.pairing_grace_ms.get()), moving: true }
+    }
+
     pub fn call_rules(&self) -> CallRules {
         let quota = self.quota();
         CallRules { rate: quota.call_rate, sliding_ms: self.sliding_ms(), handle_idle_ms: quota.idle_ttl_ms }
@@ -75,7 +95,8 @@ impl Scope {
     pub async fn refresh(self) -> Result<(LedgerReport, Quota), StoreError> {
         let realm = self.realm;
         let report = self.store().tend_ledger(realm.ledger(&realm.limits())).await?;
-        let (spec, revision) = report.quota.as_ref().map(|stored| (stored.spec, stored.revision.clone())).unwrap_or_default();
+        let (spec, revision) =
+            report.quota.as_ref().map(|stored| (stored.spec, stored.revision.clone())).unwrap_or_default();
         let quota = spec.over(&realm.config.quota);
         let before = std::mem::replace(&mut *realm.limits.write(), Arc::new(Limits { quota, revision }));
         if before.quota != quota {
@@ -87,7 +108,11 @@ impl Scope {
     }
 
     /// Runs an admission under the current limits, reading them anew for as long as it answers `stale`.
-    pub async fn under_current_limits<T: PartialEq, F>(self, stale: T, admit: impl Fn(Arc<Limits>) -> F) -> Result<T, StoreError>
+    pub async fn under_current_limits<T: PartialEq, F>(
+        self,
+        stale: T,
+        admit: impl Fn(Arc<Limits>) -> F,
+    ) -> Result<T, StoreError>
     where
         F: Future<Output = Result<T, StoreError>>,
     {

@@ -6,7 +6,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use lapgate_proto::{json::Object, lap::Invalid};
+use lapgate_proto::{json::Object, lap::Invalid, relay::Failure};
 use lapgate_store::StoreError;
 
 use crate::http::json_response;
@@ -49,7 +49,9 @@ pub enum Refusal {
     MethodNotAllowed(&'static str),
     BodyTooSlow,
     BodyTooLarge,
-    RateLimited { retry_ms: u64 },
+    RateLimited {
+        retry_ms: u64,
+    },
     SessionCapacity,
     PairingCapacity(&'static str),
     Paused(Pause),
@@ -57,7 +59,10 @@ pub enum Refusal {
     Unavailable(&'static str),
     Timeout,
     /// The tab's own error.
-    App { code: String, detail: Option<String> },
+    App {
+        code: String,
+        detail: Option<String>,
+    },
     ReplyTooLarge,
     /// It happened after a message had left, which may therefore have run.
     InDoubt(Box<Refusal>),
@@ -84,6 +89,16 @@ impl From<Invalid> for Refusal {
 pub struct Refused(pub &'static str);
 
 impl Refusal {
+    /// The tab's own error. Two of its codes mean what ours do.
+    pub fn of_app(Failure { code, detail, .. }: Failure, always_detail: bool) -> Self {
+        match code.as_str() {
+            "paused" => Self::Paused(Pause::SHORTLY),
+            "timeout" if always_detail => Self::InDoubt(Self::Timeout.into()),
+            "timeout" => Self::Timeout,
+            _ => Self::App { detail: detail.or_else(|| always_detail.then(|| rejected_with(&code))), code },
+        }
+    }
+
     /// The status, and a name from a fixed set, fit for a metric's label.
     pub fn class(&self) -> (StatusCode, &'static str) {
         use StatusCode as S;
@@ -121,9 +136,14 @@ impl Refusal {
 
     fn detail(&self) -> Option<Cow<'_, str>> {
         Some(match self {
-            Self::Invalid(detail) | Self::PairingCapacity(detail) | Self::Busy(detail) | Self::Unavailable(detail) => (*detail).into(),
+            Self::Invalid(detail)
+            | Self::PairingCapacity(detail)
+            | Self::Busy(detail)
+            | Self::Unavailable(detail) => (*detail).into(),
             Self::ForeignOrigin => "this origin is not allowed; add it to the realm's allowedOrigins".into(),
-            Self::ReplyTooLarge => "the tab sent more than 4 MiB in one frame; its state is too large to read whole".into(),
+            Self::ReplyTooLarge => {
+                "the tab sent more than 4 MiB in one frame; its state is too large to read whole".into()
+            }
             Self::App { detail, .. } => detail.as_deref()?.into(),
             Self::InDoubt(cause) => cause.detail().unwrap_or_else(|| rejected_with(cause.reason()).into()),
             _ => return None,
@@ -132,7 +152,9 @@ impl Refusal {
 
     pub fn retry_after_seconds(&self) -> Option<u64> {
         match self.cause() {
-            Self::RateLimited { retry_ms } | Self::Paused(Pause::Pending(retry_ms)) => Some(retry_ms.div_ceil(1000).max(1)),
+            Self::RateLimited { retry_ms } | Self::Paused(Pause::Pending(retry_ms)) => {
+                Some(retry_ms.div_ceil(1000).max(1))
+            }
             Self::SessionCapacity | Self::PairingCapacity(_) => Some(30),
             Self::Busy(_) | Self::Unavailable(_) => Some(1),
             _ => None,
@@ -144,7 +166,9 @@ impl Refusal {
         let error = match self.cause() {
             Self::App { code, .. } => Object::new().value("code", code),
             Self::Paused(pause) => Object::new().value("code", "paused").value("reconnect", pause.as_str()),
-            Self::RateLimited { retry_ms } => Object::new().value("code", "rate-limited").value("retryAfterMs", retry_ms),
+            Self::RateLimited { retry_ms } => {
+                Object::new().value("code", "rate-limited").value("retryAfterMs", retry_ms)
+            }
             Self::SessionNotFound => return r#""session not found""#.into(),
             other => Object::new().value("code", other.reason()),
         };
@@ -154,7 +178,7 @@ impl Refusal {
 }
 
 /// The detail of a failed `/message` that has no other.
-pub fn rejected_with(code: &str) -> String {
+fn rejected_with(code: &str) -> String {
     format!("rpc rejected with code '{code}'")
 }
 
@@ -165,10 +189,16 @@ impl IntoResponse for Refusal {
         let headers = response.headers_mut();
         headers.extend(self.retry_after_seconds().map(|seconds| (header::RETRY_AFTER, seconds.into())));
         match self.cause() {
-            Self::Paused(pause) => headers.insert("x-llui-reconnect", HeaderValue::from_static(pause.as_str())),
-            Self::MethodNotAllowed(allowed) => headers.insert(header::ALLOW, HeaderValue::from_static(allowed)),
+            Self::Paused(pause) => {
+                headers.insert("x-llui-reconnect", HeaderValue::from_static(pause.as_str()))
+            }
+            Self::MethodNotAllowed(allowed) => {
+                headers.insert(header::ALLOW, HeaderValue::from_static(allowed))
+            }
             // The rest of the body is unread, so the connection cannot serve another request.
-            Self::BodyTooLarge | Self::BodyTooSlow => headers.insert(header::CONNECTION, HeaderValue::from_static("close")),
+            Self::BodyTooLarge | Self::BodyTooSlow => {
+                headers.insert(header::CONNECTION, HeaderValue::from_static("close"))
+            }
             _ => None,
         };
         response.extensions_mut().insert(Refused(reason));

@@ -39,19 +39,26 @@ impl<K: Clone + Hash + Eq + Debug + Send + Sync + 'static> Limiter<K> {
     pub fn new(rate: Rate, times: u32) -> Self {
         let burst = rate.count().saturating_mul(times);
         let period = (Duration::from_millis(rate.window_ms()) / burst).max(Duration::from_nanos(1));
-        let config = GovernorConfigBuilder::default().period(period).burst_size(burst).key_extractor(ByExtension(PhantomData)).finish();
+        let config = GovernorConfigBuilder::default()
+            .period(period)
+            .burst_size(burst)
+            .key_extractor(ByExtension(PhantomData))
+            .finish();
         Self(Arc::new(config.expect("the period and the burst are above zero")))
     }
 
     pub fn check(&self, key: &K) -> Result<(), Refusal> {
         let limiter = self.0.limiter();
         let wait = |until: governor::NotUntil<_>| until.wait_time_from(limiter.clock().now());
-        limiter.check_key(key).map_err(|until| Refusal::RateLimited { retry_ms: wait(until).as_millis() as u64 + 1 })
+        limiter
+            .check_key(key)
+            .map_err(|until| Refusal::RateLimited { retry_ms: wait(until).as_millis() as u64 + 1 })
     }
 
     pub fn layer(&self) -> GovernorLayer<ByExtension<K>, NoOpMiddleware, Body> {
         GovernorLayer::new(self.0.clone()).error_handler(|error| {
-            let seconds = if let GovernorError::TooManyRequests { wait_time, .. } = error { wait_time } else { 0 };
+            let seconds =
+                if let GovernorError::TooManyRequests { wait_time, .. } = error { wait_time } else { 0 };
             Refusal::RateLimited { retry_ms: (seconds + 1) * 1000 }.into_response()
         })
     }

@@ -5,7 +5,8 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 /// The `hops`th address from the right of a list that may span repeated headers. Entries further left
 /// are the client's own words, so a shorter list gives nothing.
 pub fn nth_from_right<'a>(headers: impl DoubleEndedIterator<Item = &'a [u8]>, hops: usize) -> Option<IpAddr> {
-    let entries = headers.rev().flat_map(|header| header.rsplit(|byte| *byte == b',')).map(<[u8]>::trim_ascii);
+    let entries =
+        headers.rev().flat_map(|header| header.rsplit(|byte| *byte == b',')).map(<[u8]>::trim_ascii);
     parse_address(str::from_utf8(entries.filter(|entry| !entry.is_empty()).nth(hops.checked_sub(1)?)?).ok()?)
 }
 
@@ -39,7 +40,8 @@ mod tests {
             (&[b"[2001:db8:0:1::c]"], 1, Some("2001:db8:0:1::")),
             (&[b"::ffff:192.0.2.1"], 1, Some("192.0.2.1")),
         ] {
-            let caller = nth_from_right(headers.iter().copied(), hops).map(|address| caller_of(address).to_string());
+            let caller =
+                nth_from_right(headers.iter().copied(), hops).map(|address| caller_of(address).to_string());
             assert_eq!(caller.as_deref(), expected, "{headers:?}");
         }
     }

@@ -16,12 +16,31 @@ const CONVENTIONS: &str = r#"{"dispatchModel":"TEA","confirmationModel":"runtime
 #[derive(Debug)]
 pub enum FromTab<'a> {
     /// `description` is the answer to `/describe`.
-    Hello { description: String, too_old: bool },
-    Reply { id: Cow<'a, str>, result: Option<Raw<'a>> },
-    Error { id: Cow<'a, str>, code: Cow<'a, str>, detail: Option<Cow<'a, str>> },
-    Decision { confirm_id: Cow<'a, str>, approved: bool, state_after: Option<Raw<'a>> },
-    StateUpdate { id: Option<Cow<'a, str>>, state_after: Option<Raw<'a>> },
-    Log { entry: Raw<'a> },
+    Hello {
+        description: String,
+        too_old: bool,
+    },
+    Reply {
+        id: Cow<'a, str>,
+        result: Option<Raw<'a>>,
+    },
+    Error {
+        id: Cow<'a, str>,
+        code: Cow<'a, str>,
+        detail: Option<Cow<'a, str>>,
+    },
+    Decision {
+        confirm_id: Cow<'a, str>,
+        approved: bool,
+        state_after: Option<Raw<'a>>,
+    },
+    StateUpdate {
+        id: Option<Cow<'a, str>>,
+        state_after: Option<Raw<'a>>,
+    },
+    Log {
+        entry: Raw<'a>,
+    },
 }
 
 impl<'a> FromTab<'a> {
@@ -32,7 +51,11 @@ impl<'a> FromTab<'a> {
         Some(match &*frame.text("t")? {
             "rpc-reply" => Self::Reply { id: frame.text("id")?, result: frame.get("result") },
             "log-append" => Self::Log { entry: frame.get("entry").filter(|entry| entry.is_object())? },
-            "rpc-error" => Self::Error { id: frame.text("id")?, code: frame.text("code")?, detail: optional_text("detail")? },
+            "rpc-error" => Self::Error {
+                id: frame.text("id")?,
+                code: frame.text("code")?,
+                detail: optional_text("detail")?,
+            },
             "state-update" => {
                 frame.string("path")?;
                 Self::StateUpdate { id: optional_text("id")?, state_after: frame.get("stateAfter") }

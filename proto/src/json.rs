@@ -112,7 +112,11 @@ impl<'a> Fields<'a> {
 
     /// Of repeated keys the last counts, as in the browser; else a check could be shown a decoy.
     pub fn get(&self, key: &str) -> Option<Raw<'a>> {
-        self.0.iter().rev().find(|(name, _)| name.text().is_some_and(|name| name == key)).map(|(_, value)| *value)
+        self.0
+            .iter()
+            .rev()
+            .find(|(name, _)| name.text().is_some_and(|name| name == key))
+            .map(|(_, value)| *value)
     }
 
     /// The member, if it is a string.
@@ -150,6 +154,12 @@ impl Object {
         let mut text = String::with_capacity(128);
         text.push('{');
         Self(text)
+    }
+
+    /// Goes on writing the text of an object.
+    pub fn reopen(mut json: String) -> Self {
+        json.truncate(json.trim_end().strip_suffix('}').unwrap_or("{").trim_end().len());
+        Self(json)
     }
 
     fn member(mut self, parts: &[&str]) -> Self {

@@ -33,7 +33,11 @@ impl RpcError {
     pub fn response(&self, id: Option<&str>) -> String {
         let error = Object::new().value("code", self.code).value("message", &self.message);
         let error = self.data.iter().fold(error, |error, data| error.value("data", data));
-        Object::new().value("jsonrpc", "2.0").raw("error", &error.finish()).raw("id", id.unwrap_or("null")).finish()
+        Object::new()
+            .value("jsonrpc", "2.0")
+            .raw("error", &error.finish())
+            .raw("id", id.unwrap_or("null"))
+            .finish()
     }
 }
 
@@ -68,7 +72,10 @@ impl<'a> Message<'a> {
         if id.is_some_and(|id| !id.is_string() && id.number().is_none()) {
             return None;
         }
-        let params = message.get("params").filter(|params| !params.is_null()).map_or(Some(Fields::default()), Raw::fields)?;
+        let params = message
+            .get("params")
+            .filter(|params| !params.is_null())
+            .map_or(Some(Fields::default()), Raw::fields)?;
         Some(Self { id, method: method.text()?.into_owned(), params })
     }
 }
@@ -87,7 +94,10 @@ impl<'a> Payload<'a> {
         }
         let items = Raw::parse(text).ok_or_else(not_json)?.items().ok_or_else(not_rpc)?;
         if !(1..=MAX_BATCH).contains(&items.len()) {
-            return Err(RpcError::new(INVALID_REQUEST, format!("Invalid Request: a batch holds 1 to {MAX_BATCH} messages")));
+            return Err(RpcError::new(
+                INVALID_REQUEST,
+                format!("Invalid Request: a batch holds 1 to {MAX_BATCH} messages"),
+            ));
         }
         let messages = items.into_iter().map(|item| Message::from_fields(&item.fields()?));
         messages.collect::<Option<_>>().map(Self::Batch).ok_or_else(not_rpc)
@@ -102,7 +112,13 @@ mod tests {
     fn bad_json_differs_from_bad_json_rpc() {
         let problem = |body: &str| Payload::parse(body.as_bytes()).unwrap_err().message;
         assert_eq!(problem("{"), "Parse error: Invalid JSON");
-        for body in ["1", "{}", "[1]", r#"{"jsonrpc":"2.0","id":null,"method":"a"}"#, r#"{"jsonrpc":"2.0","method":"a","params":[]}"#] {
+        for body in [
+            "1",
+            "{}",
+            "[1]",
+            r#"{"jsonrpc":"2.0","id":null,"method":"a"}"#,
+            r#"{"jsonrpc":"2.0","method":"a","params":[]}"#,
+        ] {
             assert_eq!(problem(body), "Parse error: Invalid JSON-RPC message", "{body}");
         }
         assert!(problem("[]").contains("1 to 32"));

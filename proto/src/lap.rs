@@ -35,7 +35,22 @@ pub enum Route {
 impl Route {
     pub const ALL: [Self; 14] = {
         use Route::*;
-        [State, Observe, Message, Describe, QueryState, Actions, QueryDom, DescribeVisible, Context, WouldDispatch, ConfirmResult, Wait, Narrate, RecentActions]
+        [
+            State,
+            Observe,
+            Message,
+            Describe,
+            QueryState,
+            Actions,
+            QueryDom,
+            DescribeVisible,
+            Context,
+            WouldDispatch,
+            ConfirmResult,
+            Wait,
+            Narrate,
+            RecentActions,
+        ]
     };
 
     pub fn path(self) -> &'static str {
@@ -72,12 +87,33 @@ pub enum Call {
     Describe,
     Observe,
     /// One RPC whose result is the answer. `variant` is the type of a message being tried.
-    Read { route: Route, tool: &'static str, args: String, variant: Option<String> },
-    Message { args: String, variant: String, timeout: Duration },
-    ConfirmResult { id: String, timeout: Duration },
-    Wait { path: Option<String>, timeout: Duration },
-    Narrate { text: String, intent: Option<String> },
-    RecentActions { count: usize, kind: Option<String> },
+    Read {
+        route: Route,
+        tool: &'static str,
+        args: String,
+        variant: Option<String>,
+    },
+    Message {
+        args: String,
+        variant: String,
+        timeout: Duration,
+    },
+    ConfirmResult {
+        id: String,
+        timeout: Duration,
+    },
+    Wait {
+        path: Option<String>,
+        timeout: Duration,
+    },
+    Narrate {
+        text: String,
+        intent: Option<String>,
+    },
+    RecentActions {
+        count: usize,
+        kind: Option<String>,
+    },
 }
 
 fn owned(value: Raw<'_>) -> String {
@@ -111,36 +147,56 @@ impl Call {
                 let path = fields.get("path").map(|_| string("path", "path must be a string")).transpose()?;
                 read("get_state", args.optional("path", path))
             }
-            Route::QueryState => read("query_state", args.raw("path", string("path", "path must be a string")?.json())),
+            Route::QueryState => {
+                read("query_state", args.raw("path", string("path", "path must be a string")?.json()))
+            }
             Route::Actions => read("list_actions", args),
             Route::QueryDom => {
                 let multiple = fields.get("multiple").is_some_and(Raw::is_truthy);
-                read("query_dom", args.raw("name", string("name", "name must be a string")?.json()).value("multiple", multiple))
+                read(
+                    "query_dom",
+                    args.raw("name", string("name", "name must be a string")?.json())
+                        .value("multiple", multiple),
+                )
             }
             Route::DescribeVisible => read("describe_visible_content", args),
             Route::Context => read("describe_context", args),
             Route::WouldDispatch => {
-                let (variant, args) = (Some(variant_of(&fields)?), args.optional("msg", fields.get("msg")).finish());
+                let (variant, args) =
+                    (Some(variant_of(&fields)?), args.optional("msg", fields.get("msg")).finish());
                 Self::Read { route, tool: "would_dispatch", args, variant }
             }
             Route::Message => {
                 // The tab must cap its own wait at the same clamped time that we give it.
                 let timeout = timeout_of(&fields, 5000.0);
                 let args = fields.filtered(|key, _| key != "timeoutMs");
-                let args = fields.get("timeoutMs").into_iter().fold(args, |args, _| args.value("timeoutMs", timeout.as_millis()));
+                let args = fields
+                    .get("timeoutMs")
+                    .into_iter()
+                    .fold(args, |args, _| args.value("timeoutMs", timeout.as_millis()));
                 Self::Message { args: args.finish(), variant: variant_of(&fields)?, timeout }
             }
             Route::ConfirmResult => Self::ConfirmResult {
                 id: owned(string("confirmId", "confirmId must be a string")?),
                 timeout: timeout_of(&fields, 5000.0),
             },
-            Route::Wait => Self::Wait { path: fields.string("path").map(owned), timeout: timeout_of(&fields, 10_000.0) },
+            Route::Wait => {
+                Self::Wait { path: fields.string("path").map(owned), timeout: timeout_of(&fields, 10_000.0) }
+            }
             Route::Narrate => Self::Narrate {
-                text: fields.string("text").filter(|text| text.is_truthy()).map(owned).ok_or(Invalid("text required"))?,
+                text: fields
+                    .string("text")
+                    .filter(|text| text.is_truthy())
+                    .map(owned)
+                    .ok_or(Invalid("text required"))?,
                 intent: fields.string("intent").map(owned),
             },
             Route::RecentActions => Self::RecentActions {
-                count: fields.get("n").and_then(Raw::number).filter(|n| *n > 0.0).map_or(10, |n| n.clamp(1.0, 100.0) as usize),
+                count: fields
+                    .get("n")
+                    .and_then(Raw::number)
+                    .filter(|n| *n > 0.0)
+                    .map_or(10, |n| n.clamp(1.0, 100.0) as usize),
                 kind: fields.text("kind").map(Cow::into_owned),
             },
         })
@@ -161,15 +217,23 @@ impl Call {
 
     /// A body that parses to this call again.
     pub fn body(&self) -> String {
-        let with = |object: Object, key, json: &Option<String>| json.iter().fold(object, |object, json| object.raw(key, json));
+        let with = |object: Object, key, json: &Option<String>| {
+            json.iter().fold(object, |object, json| object.raw(key, json))
+        };
         let object = Object::new();
         match self {
             Self::Read { args, .. } | Self::Message { args, .. } => return args.clone(),
             Self::Describe | Self::Observe => object,
-            Self::ConfirmResult { id, timeout } => object.raw("confirmId", id).value("timeoutMs", timeout.as_millis()),
-            Self::Wait { path, timeout } => with(object, "path", path).value("timeoutMs", timeout.as_millis()),
+            Self::ConfirmResult { id, timeout } => {
+                object.raw("confirmId", id).value("timeoutMs", timeout.as_millis())
+            }
+            Self::Wait { path, timeout } => {
+                with(object, "path", path).value("timeoutMs", timeout.as_millis())
+            }
             Self::Narrate { text, intent } => with(object.raw("text", text), "intent", intent),
-            Self::RecentActions { count, kind } => kind.iter().fold(object.value("n", count), |object, kind| object.value("kind", kind)),
+            Self::RecentActions { count, kind } => {
+                kind.iter().fold(object.value("n", count), |object, kind| object.value("kind", kind))
+            }
         }
         .finish()
     }
@@ -227,8 +291,12 @@ mod tests {
 
     #[test]
     fn the_tab_is_told_the_clamped_timeout() {
-        for (given, ms) in [("1e12", 120_000), ("-5", 0), ("null", 5000), ("\"soon\"", 5000), ("1e999", 120_000)] {
-            let call = Call::parse(Route::Message, &format!(r#"{{"timeoutMs":{given},"msg":{{"type":"a"}}}}"#)).unwrap();
+        for (given, ms) in
+            [("1e12", 120_000), ("-5", 0), ("null", 5000), ("\"soon\"", 5000), ("1e999", 120_000)]
+        {
+            let call =
+                Call::parse(Route::Message, &format!(r#"{{"timeoutMs":{given},"msg":{{"type":"a"}}}}"#))
+                    .unwrap();
             assert_eq!(call.body(), format!(r#"{{"msg":{{"type":"a"}},"timeoutMs":{ms}}}"#));
         }
     }

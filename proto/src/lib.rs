@@ -18,4 +18,23 @@ pub mod admin {
 /// The relay between replicas.
 pub mod relay {
     tonic::include_proto!("lapgate.relay.v1");
+
+    const MAX_DETAIL_BYTES: usize = 4096;
+
+    impl From<failure::Kind> for Failure {
+        fn from(kind: failure::Kind) -> Self {
+            Self { kind: kind.into(), ..Self::default() }
+        }
+    }
+
+    impl Failure {
+        pub fn of_app(code: &str, detail: Option<&str>) -> Self {
+            let detail = detail.map(|text| text[..text.floor_char_boundary(MAX_DETAIL_BYTES)].to_owned());
+            Self { kind: failure::Kind::App.into(), code: code.to_owned(), detail }
+        }
+
+        pub fn internal(detail: &str) -> Self {
+            Self::of_app("internal", Some(detail))
+        }
+    }
 }

@@ -211,7 +211,10 @@ impl QuotaSpec {
             max_sessions_per_identity: pick!(max_sessions_per_identity, 8),
             unauthenticated_max_lifetime_ms: pick!(unauthenticated_max_lifetime_ms, 1_800_000),
             idle_ttl_ms: pick!(idle_ttl_ms, 1_800_000),
-            max_resurrectable_sessions: pick!(max_resurrectable_sessions, (4 * max_sessions).min(MAX_COUNT.into())),
+            max_resurrectable_sessions: pick!(
+                max_resurrectable_sessions,
+                (4 * max_sessions).min(MAX_COUNT.into())
+            ),
             rescue_window_ms: pick!(rescue_window_ms, 604_800_000),
             max_pairings: pick!(max_pairings, 100_000),
             max_pairings_per_user: pick!(max_pairings_per_user, 32),

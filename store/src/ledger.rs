@@ -46,7 +46,7 @@ pub struct Binding {
     pub schema: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Session {
     /// When its provisional clock last started.
     pub created_at: u64,
@@ -83,7 +83,9 @@ pub enum Admission {
 pub enum Presence {
     Live(Box<Session>),
     /// Dropped, with a tombstone. `stamp` differs each time that the session is dropped.
-    Dormant { stamp: u64 },
+    Dormant {
+        stamp: u64,
+    },
     Deleted,
     Unknown,
 }

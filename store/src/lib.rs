@@ -38,20 +38,50 @@ pub trait Store: Send + Sync {
     async fn forget_secret(&self, realm: &str, secret: Digest) -> Result<()>;
 
     /// Takes a token from `caller`'s bucket, or says how many milliseconds to wait.
-    async fn spend_allocation(&self, realm: &str, caller: Digest, rate: Rate, charge: ChargeId) -> Result<Option<u64>>;
+    async fn spend_allocation(
+        &self,
+        realm: &str,
+        caller: Digest,
+        rate: Rate,
+        charge: ChargeId,
+    ) -> Result<Option<u64>>;
 
     /// Takes a place on a roster. Without `limits` it only extends a place that is held.
-    async fn reserve_pairing(&self, pairing: PairingKey<'_>, roster: Roster, ttl_ms: u64, limits: Option<&Limits>) -> Result<Reservation>;
+    async fn reserve_pairing(
+        &self,
+        pairing: PairingKey<'_>,
+        roster: Roster,
+        ttl_ms: u64,
+        limits: Option<&Limits>,
+    ) -> Result<Reservation>;
     async fn release_pairing(&self, pairing: PairingKey<'_>, roster: Roster) -> Result<()>;
-    async fn list_roster(&self, realm: &str, roster: Roster, after: Option<RosterEntry>, size: usize) -> Result<Vec<RosterEntry>>;
+    async fn list_roster(
+        &self,
+        realm: &str,
+        roster: Roster,
+        after: Option<RosterEntry>,
+        size: usize,
+    ) -> Result<Vec<RosterEntry>>;
 
     /// Returns when the token expires.
     async fn create_pairing(&self, pairing: PairingKey<'_>, new: &NewPairing<'_>) -> Result<u64>;
     async fn read_pairing(&self, pairing: PairingKey<'_>) -> Result<Option<Pairing>>;
     /// Checks the secret, spends the rate (given a `charge`), touches, and names the socket's owner.
-    async fn gate_call(&self, pairing: PairingKey<'_>, secret: Secret, rules: CallRules, charge: Option<ChargeId>) -> Result<Gate>;
+    async fn gate_call(
+        &self,
+        pairing: PairingKey<'_>,
+        secret: Secret,
+        rules: CallRules,
+        charge: Option<ChargeId>,
+    ) -> Result<Gate>;
     /// Gives the pairing to a socket; `None` if the token or the grace is over.
-    async fn attach_tab(&self, pairing: PairingKey<'_>, token: Digest, sliding_ms: u64, owner: &Owner) -> Result<Option<Attached>>;
+    async fn attach_tab(
+        &self,
+        pairing: PairingKey<'_>,
+        token: Digest,
+        sliding_ms: u64,
+        owner: &Owner,
+    ) -> Result<Option<Attached>>;
     /// Starts the grace; false if the pairing is no longer this socket's.
     async fn detach_tab(&self, pairing: PairingKey<'_>, socket: SocketId, grace: Grace) -> Result<bool>;
     /// Marks a socket's first successful call; false if the pairing is no longer this socket's.
@@ -70,10 +100,20 @@ pub trait Store: Send + Sync {
     /// Oldest first.
     async fn read_log(&self, pairing: PairingKey<'_>) -> Result<Vec<LogBatch>>;
     /// Returns what was stored before. The first decision stands, and a proposal replaces nothing.
-    async fn put_confirm(&self, pairing: PairingKey<'_>, id: Digest, confirm: &Confirm) -> Result<Option<Confirm>>;
+    async fn put_confirm(
+        &self,
+        pairing: PairingKey<'_>,
+        id: Digest,
+        confirm: &Confirm,
+    ) -> Result<Option<Confirm>>;
     async fn get_confirm(&self, pairing: PairingKey<'_>, id: Digest) -> Result<Option<Confirm>>;
 
-    async fn admit_session(&self, ledger: Ledger<'_>, id: Digest, bearer: Option<Bearer>) -> Result<Admission>;
+    async fn admit_session(
+        &self,
+        ledger: Ledger<'_>,
+        id: Digest,
+        bearer: Option<Bearer>,
+    ) -> Result<Admission>;
     async fn resurrect_session(&self, ledger: Ledger<'_>, id: Digest) -> Result<Admission>;
     /// Admits the session again if it has been dropped; the caller vouches that the id was issued.
     async fn bind_session(&self, ledger: Ledger<'_>, id: Digest, binding: &Binding) -> Result<Admission>;

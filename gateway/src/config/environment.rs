@@ -11,7 +11,8 @@ pub fn read_secret_file(path: &Path) -> Result<String> {
 
 /// The variable `name`, or the content of the file that `name_FILE` names. Empty counts as unset.
 pub fn secret(name: &str) -> Result<Option<String>> {
-    let variable = |name: &str| env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    let variable =
+        |name: &str| env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
     let file_variable = format!("{name}_FILE");
     let Some(path) = variable(&file_variable) else { return Ok(variable(name)) };
     ensure!(variable(name).is_none(), "set either {name} or {file_variable}, not both");

@@ -14,8 +14,15 @@ use self::values::*;
 pub const DEFAULT_REALM: &str = "default";
 
 /// Paths that `lapBasePath` and `mcpPath` must leave alone.
-const FIXED_PATHS: [&str; 7] =
-    ["/agent/mint", "/agent/revoke", "/agent/sessions", "/agent/resume", "/agent/ws", "/agent/client", "/agent/client.js"];
+const FIXED_PATHS: [&str; 7] = [
+    "/agent/mint",
+    "/agent/revoke",
+    "/agent/sessions",
+    "/agent/resume",
+    "/agent/ws",
+    "/agent/client",
+    "/agent/client.js",
+];
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -56,15 +63,24 @@ impl Consistent for Config {
             return Err("set either trustProxy or clientAddressHeader, not both".into());
         }
         if self.drain_ms.get() >= self.shutdown_timeout_ms.get() {
-            return Err(format!("drainMs must be less than shutdownTimeoutMs ({})", self.shutdown_timeout_ms.get()));
+            return Err(format!(
+                "drainMs must be less than shutdownTimeoutMs ({})",
+                self.shutdown_timeout_ms.get()
+            ));
         }
         let mut seen = HashSet::new();
         for (name, realm) in &self.realms.0 {
             if realm.hosts.is_empty() && **name != DEFAULT_REALM {
-                return Err(format!("realms.{}.hosts: name at least one host; only `default` takes the rest", **name));
+                return Err(format!(
+                    "realms.{}.hosts: name at least one host; only `default` takes the rest",
+                    **name
+                ));
             }
             if let Some(host) = realm.hosts.iter().find(|host| !seen.insert(*host)) {
-                return Err(format!("realms.{}.hosts: {} is listed twice; a host has one realm", **name, **host));
+                return Err(format!(
+                    "realms.{}.hosts: {} is listed twice; a host has one realm",
+                    **name, **host
+                ));
             }
         }
         Ok(())
@@ -148,11 +164,20 @@ pub struct IdentityConfig {
 
 impl Consistent for IdentityConfig {
     fn check(&self) -> Result<(), String> {
-        let given = [self.signed_cookie.is_some(), self.jwt.is_some(), self.forward_auth.is_some(), self.trusted_header.is_some()];
+        let given = [
+            self.signed_cookie.is_some(),
+            self.jwt.is_some(),
+            self.forward_auth.is_some(),
+            self.trusted_header.is_some(),
+        ];
         if given.into_iter().filter(|given| *given).count() > 1 {
             return Err("give only one of signedCookie, jwt, forwardAuth and trustedHeader".into());
         }
-        if self.signed_cookie.as_ref().is_some_and(|cookie| cookie.key_env.is_some() == cookie.key_file.is_some()) {
+        if self
+            .signed_cookie
+            .as_ref()
+            .is_some_and(|cookie| cookie.key_env.is_some() == cookie.key_file.is_some())
+        {
             return Err("signedCookie takes exactly one of keyEnv and keyFile".into());
         }
         Ok(())
@@ -194,7 +219,8 @@ pub struct TrustedHeaderConfig {
 
 impl Config {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let text = fs::read_to_string(path).with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        let text = fs::read_to_string(path)
+            .with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
         Self::parse(&text).with_context(|| format!("bad config in {}", path.display()))
     }
 
@@ -223,8 +249,14 @@ mod tests {
 
     #[test]
     fn files_as_people_save_them_mean_the_same() {
-        for text in ["", "# nothing yet\n", "---\n", "\u{feff}realms:\r\n  default: # ours\r\n    quota:\r\n", "{}"] {
-            assert_eq!(Config::parse(text).unwrap().default_realm().deny_message_types, ["agent"], "{text:?}");
+        for text in
+            ["", "# nothing yet\n", "---\n", "\u{feff}realms:\r\n  default: # ours\r\n    quota:\r\n", "{}"]
+        {
+            assert_eq!(
+                Config::parse(text).unwrap().default_realm().deny_message_types,
+                ["agent"],
+                "{text:?}"
+            );
         }
     }
 

@@ -54,7 +54,8 @@ fn http_url(text: &str) -> Option<Url> {
 }
 
 fn bare_url(text: &str) -> Option<Url> {
-    http_url(text).filter(|url| url.query().is_none() && url.fragment().is_none() && url.username().is_empty())
+    http_url(text)
+        .filter(|url| url.query().is_none() && url.fragment().is_none() && url.username().is_empty())
 }
 
 text_value!(RealmName(String), "a realm name: up to 63 lower-case letters, digits and hyphens", |text| {
@@ -66,21 +67,29 @@ text_value!(HttpUrl(Url), "an http or https URL", http_url);
 
 text_value!(PublicUrl(Url), "a URL such as `https://app.example.com`, with no query", bare_url);
 
-text_value!(Origin(String), "an origin such as `https://app.example.com`, with no path or wildcard", |text| {
-    let url = bare_url(text).filter(|url| url.path() == "/" && !text.contains('*'));
-    let is_app_scheme = !text.starts_with("http") && text.split_once("://").is_some_and(|(_, host)| !host.contains(['/', '*']));
-    url.map(|url| url.origin().ascii_serialization()).or_else(|| is_app_scheme.then(|| text.to_owned()))
-});
+text_value!(
+    Origin(String),
+    "an origin such as `https://app.example.com`, with no path or wildcard",
+    |text| {
+        let url = bare_url(text).filter(|url| url.path() == "/" && !text.contains('*'));
+        let is_app_scheme = !text.starts_with("http")
+            && text.split_once("://").is_some_and(|(_, host)| !host.contains(['/', '*']));
+        url.map(|url| url.origin().ascii_serialization()).or_else(|| is_app_scheme.then(|| text.to_owned()))
+    }
+);
 
-text_value!(HostName(String), "a host name such as `app.example.com`, with no scheme, port or wildcard", |text| {
-    url::Host::parse(text).ok().filter(|_| !text.contains('*')).map(|host| host.to_string())
-});
+text_value!(
+    HostName(String),
+    "a host name such as `app.example.com`, with no scheme, port or wildcard",
+    |text| { url::Host::parse(text).ok().filter(|_| !text.contains('*')).map(|host| host.to_string()) }
+);
 
 text_value!(Header(HeaderName), "an HTTP header name", |text| text.parse().ok());
 
 text_value!(RoutePath(String), "a path such as `/agent/mcp`, of letters, digits and `-._~`", |text| {
     let is_plain = |segment: &str| {
-        !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
+        !segment.is_empty()
+            && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
     };
     let path = text.strip_suffix('/').unwrap_or(text);
     path.strip_prefix('/')?.split('/').all(is_plain).then(|| path.to_owned())
@@ -150,7 +159,11 @@ pub fn hops<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Erro
         }
 
         fn visit_u64<E: de::Error>(self, hops: u64) -> Result<usize, E> {
-            if hops <= 16 { Ok(hops as usize) } else { Err(E::invalid_value(de::Unexpected::Unsigned(hops), &self)) }
+            if hops <= 16 {
+                Ok(hops as usize)
+            } else {
+                Err(E::invalid_value(de::Unexpected::Unsigned(hops), &self))
+            }
         }
     }
     deserializer.deserialize_any(Hops)
@@ -166,9 +179,13 @@ impl<K, V> Default for Entries<K, V> {
     }
 }
 
-impl<'de, K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq, V: Deserialize<'de>> Deserialize<'de> for Entries<K, V> {
+impl<'de, K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq, V: Deserialize<'de>> Deserialize<'de>
+    for Entries<K, V>
+{
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        impl<'de, K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq, V: Deserialize<'de>> de::Visitor<'de> for Entries<K, V> {
+        impl<'de, K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq, V: Deserialize<'de>>
+            de::Visitor<'de> for Entries<K, V>
+        {
             type Value = Self;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -15,8 +15,7 @@ static CLIENT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../kit/client");
 static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 const CLIENT_ENTRY: &[u8] = b"export * from './client/index.js'\n";
-const DEMO_POLICY: &str =
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+const DEMO_POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 fn content_type(path: &str) -> Option<&'static str> {
     Some(match path.rsplit_once('.').map_or("html", |(_, extension)| extension) {
@@ -28,11 +27,17 @@ fn content_type(path: &str) -> Option<&'static str> {
     })
 }
 
-fn with_file(router: Router<Scope>, path: &str, bytes: &'static [u8], extra: (header::HeaderName, &'static str)) -> Router<Scope> {
+fn with_file(
+    router: Router<Scope>,
+    path: &str,
+    bytes: &'static [u8],
+    extra: (header::HeaderName, &'static str),
+) -> Router<Scope> {
     let Some(content_type) = content_type(path) else { return router };
     let tag = format!("\"{}\"", Digest::of(bytes));
     let serve = async move |request: HeaderMap| -> Response {
-        let is_cached = super::header_text(&request, header::IF_NONE_MATCH).is_some_and(|cached| cached.contains(&tag));
+        let is_cached =
+            super::header_text(&request, header::IF_NONE_MATCH).is_some_and(|cached| cached.contains(&tag));
         let headers = [
             (header::CONTENT_TYPE, content_type),
             (header::CACHE_CONTROL, "no-cache"),
@@ -40,7 +45,11 @@ fn with_file(router: Router<Scope>, path: &str, bytes: &'static [u8], extra: (he
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             extra,
         ];
-        if is_cached { (StatusCode::NOT_MODIFIED, headers).into_response() } else { (headers, bytes).into_response() }
+        if is_cached {
+            (StatusCode::NOT_MODIFIED, headers).into_response()
+        } else {
+            (headers, bytes).into_response()
+        }
     };
     router.route(path, get(serve))
 }
@@ -49,7 +58,12 @@ pub fn routes(with_demo: bool) -> Router<Scope> {
     let any_origin = || (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*");
     let mut router = with_file(Router::new(), "/agent/client.js", CLIENT_ENTRY, any_origin());
     for file in CLIENT.files() {
-        router = with_file(router, &format!("/agent/client/{}", file.path().display()), file.contents(), any_origin());
+        router = with_file(
+            router,
+            &format!("/agent/client/{}", file.path().display()),
+            file.contents(),
+            any_origin(),
+        );
     }
     for file in DEMO.files().filter(|_| with_demo) {
         let path = format!("/{}", file.path().display()).replace("index.html", "");

@@ -46,7 +46,9 @@ struct Connection {
 
 /// Closing with unread input resets the connection, which can destroy a refusal before it is read.
 fn close_gently(mut stream: TcpStream, last_words: &'static [u8]) {
-    let (Ok(permit), Ok(runtime)) = (LINGERING.try_acquire(), tokio::runtime::Handle::try_current()) else { return };
+    let (Ok(permit), Ok(runtime)) = (LINGERING.try_acquire(), tokio::runtime::Handle::try_current()) else {
+        return;
+    };
     runtime.spawn(timeout(LINGER, async move {
         let _permit = permit;
         stream.write_all(last_words).await?;
@@ -69,7 +71,11 @@ impl Connection {
         self.stream.as_mut().map(Pin::new).ok_or_else(|| io::ErrorKind::NotConnected.into())
     }
 
-    fn watch_progress(&mut self, cx: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+    fn watch_progress(
+        &mut self,
+        cx: &mut Context<'_>,
+        written: Poll<io::Result<usize>>,
+    ) -> Poll<io::Result<usize>> {
         if written.is_ready() {
             self.stalled = None;
             return written;
@@ -80,7 +86,11 @@ impl Connection {
 }
 
 impl AsyncRead for Connection {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         self.stream()?.poll_read(cx, buffer)
     }
 }
@@ -91,7 +101,11 @@ impl AsyncWrite for Connection {
         self.watch_progress(cx, written)
     }
 
-    fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context<'_>, parts: &[IoSlice<'_>]) -> Poll<io::Result<usize>> {
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        parts: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
         let written = self.stream()?.poll_write_vectored(cx, parts);
         self.watch_progress(cx, written)
     }
@@ -114,7 +128,9 @@ pub async fn serve(gateway: &'static Gateway, mut listener: TcpListener) {
     let sites: &'static Sites = Box::leak(Box::new(Sites::new(gateway)));
     let connections = TaskTracker::new();
     // axum's `accept` waits out errors such as a lack of file descriptors.
-    while let Some((stream, peer)) = gateway.life.stopping.run_until_cancelled(Listener::accept(&mut listener)).await {
+    while let Some((stream, peer)) =
+        gateway.life.stopping.run_until_cancelled(Listener::accept(&mut listener)).await
+    {
         if gateway.metrics.connections.get() as u64 >= gateway.config.max_connections.get() {
             close_gently(stream, FULL);
             continue;
@@ -122,7 +138,11 @@ pub async fn serve(gateway: &'static Gateway, mut listener: TcpListener) {
         // It fails only on a connection that is already dead, which the first read will show.
         let _ = stream.set_nodelay(true);
         gateway.metrics.connections.inc();
-        connections.spawn(converse(sites, Connection { stream: Some(stream), stalled: None, gateway }, peer.ip()));
+        connections.spawn(converse(
+            sites,
+            Connection { stream: Some(stream), stalled: None, gateway },
+            peer.ip(),
+        ));
     }
     drop(listener);
     connections.close();

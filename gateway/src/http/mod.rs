@@ -18,7 +18,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use lapgate_proto::lap::MAX_BODY_BYTES;
 
-pub use self::{site::Sites, visit::Visit};
+pub use self::{origin::is_loopback, site::Sites, visit::Visit};
 use crate::refusal::Refusal;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -54,7 +54,10 @@ pub async fn read_response(response: reqwest::Response, limit: usize) -> anyhow:
 }
 
 pub fn strip_bearer(value: &str) -> Option<&str> {
-    value.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim())
+    value
+        .split_once(' ')
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, token)| token.trim())
 }
 
 pub fn header_text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {

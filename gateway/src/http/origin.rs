@@ -15,11 +15,13 @@ const MAX_HOST_BYTES: usize = 261;
 pub fn of_request(headers: &HeaderMap, forwarded: bool) -> Option<Origin> {
     let first = |name| header_text(headers, name).filter(|_| forwarded)?.split(',').next().map(str::trim);
     let scheme = if matches!(first("x-forwarded-proto"), Some("https" | "wss")) { "https" } else { "http" };
-    let host = first("x-forwarded-host").or(header_text(headers, HOST)).filter(|host| host.len() <= MAX_HOST_BYTES)?;
+    let host = first("x-forwarded-host")
+        .or(header_text(headers, HOST))
+        .filter(|host| host.len() <= MAX_HOST_BYTES)?;
     Some(Url::parse(&format!("{scheme}://{host}")).ok()?.origin())
 }
 
-fn is_loopback(host: &Host) -> bool {
+pub fn is_loopback(host: &Host) -> bool {
     match host {
         Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
         Host::Ipv4(address) => address.is_loopback(),
@@ -39,7 +41,8 @@ pub fn is_allowed(Scope { gateway, realm }: Scope, headers: &HeaderMap, origin: 
         Origin::Tuple(_, host, _) if gateway.is_local && !gateway.config.is_behind_proxy() => {
             is_loopback(host)
                 || config.hosts.iter().any(|listed| **listed == host.to_string())
-                || headers.contains_key("x-forwarded-host") && of_request(headers, false).is_some_and(|direct| is_local(&direct))
+                || headers.contains_key("x-forwarded-host")
+                    && of_request(headers, false).is_some_and(|direct| is_local(&direct))
         }
         _ => true,
     };
@@ -57,13 +60,20 @@ pub fn preflight(request: &HeaderMap) -> Response {
     let headers = response.headers_mut();
     headers.insert(ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));
     headers.insert(ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("600"));
-    headers.extend(request.get(ACCESS_CONTROL_REQUEST_HEADERS).map(|asked| (ACCESS_CONTROL_ALLOW_HEADERS, asked.clone())));
+    headers.extend(
+        request
+            .get(ACCESS_CONTROL_REQUEST_HEADERS)
+            .map(|asked| (ACCESS_CONTROL_ALLOW_HEADERS, asked.clone())),
+    );
     response
 }
 
 pub fn allow(response: &mut HeaderMap, origin: HeaderValue) {
     response.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     response.insert(ACCESS_CONTROL_ALLOW_CREDENTIALS, HeaderValue::from_static("true"));
-    response.insert(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Mcp-Session-Id, Retry-After, X-LLui-Reconnect"));
+    response.insert(
+        ACCESS_CONTROL_EXPOSE_HEADERS,
+        HeaderValue::from_static("Mcp-Session-Id, Retry-After, X-LLui-Reconnect"),
+    );
     response.insert(VARY, HeaderValue::from_static("Origin"));
 }

@@ -19,7 +19,8 @@ pub struct Visit {
 }
 
 pub fn client_address(config: &Config, headers: &HeaderMap, peer: IpAddr) -> IpAddr {
-    let from = |name: &str, hops| nth_from_right(headers.get_all(name).iter().map(|value| value.as_bytes()), hops);
+    let from =
+        |name: &str, hops| nth_from_right(headers.get_all(name).iter().map(|value| value.as_bytes()), hops);
     let forwarded = match &config.client_address_header {
         Some(name) => from(name.as_str(), 1),
         None => from("x-forwarded-for", config.trust_proxy),
@@ -48,7 +49,9 @@ impl Visit {
 
     pub fn check_origin(&self) -> Result<(), Refusal> {
         match self.headers.get(header::ORIGIN) {
-            Some(given) if !given.is_empty() && !origin::is_allowed(self.scope, &self.headers, given) => Err(Refusal::ForeignOrigin),
+            Some(given) if !given.is_empty() && !origin::is_allowed(self.scope, &self.headers, given) => {
+                Err(Refusal::ForeignOrigin)
+            }
             _ => Ok(()),
         }
     }

@@ -23,21 +23,36 @@ impl ForwardAuth {
     }
 
     pub async fn user(&self, visit: &Visit) -> Result<Option<User>, Refusal> {
-        let mut request = self.client.get(self.url.clone()).header("x-forwarded-for", visit.address.to_string());
+        let mut request =
+            self.client.get(self.url.clone()).header("x-forwarded-for", visit.address.to_string());
         for name in [header::COOKIE, header::AUTHORIZATION] {
-            request = visit.headers.get_all(&name).iter().fold(request, |request, value| request.header(&name, value));
+            request = visit
+                .headers
+                .get_all(&name)
+                .iter()
+                .fold(request, |request, value| request.header(&name, value));
         }
         let response = request.send().await.map_err(|error| {
-            tracing::warn!(error = format!("{:#}", anyhow::Error::from(error.without_url())), "forwardAuth failed");
+            tracing::warn!(
+                error = format!("{:#}", anyhow::Error::from(error.without_url())),
+                "forwardAuth failed"
+            );
             PROVIDER_DOWN
         })?;
         match response.status() {
-            status if status.is_success() => Ok(sole_value(response.headers(), &self.uid_header).map(|uid| User {
-                uid: uid.to_owned(),
-                on_socket: !visit.headers.contains_key(header::AUTHORIZATION),
-            })),
+            status if status.is_success() => {
+                Ok(sole_value(response.headers(), &self.uid_header).map(|uid| User {
+                    uid: uid.to_owned(),
+                    on_socket: !visit.headers.contains_key(header::AUTHORIZATION),
+                }))
+            }
             // A redirect is how many apps send a stranger to their login page.
-            status if status.is_redirection() || [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) => Ok(None),
+            status
+                if status.is_redirection()
+                    || [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) =>
+            {
+                Ok(None)
+            }
             status => {
                 tracing::warn!(%status, "forwardAuth failed");
                 Err(PROVIDER_DOWN)

@@ -46,14 +46,26 @@ pub struct Jwt {
 
 impl Jwt {
     pub fn new(config: JwtConfig) -> reqwest::Result<Self> {
-        Ok(Self { config, client: provider_client(FETCH_TIMEOUT)?, keys: RwLock::default(), fetching: Mutex::default() })
+        Ok(Self {
+            config,
+            client: provider_client(FETCH_TIMEOUT)?,
+            keys: RwLock::default(),
+            fetching: Mutex::default(),
+        })
     }
 
     pub async fn user(&self, headers: &HeaderMap) -> Result<Option<User>, Refusal> {
         let in_cookie = self.config.cookie.as_ref().and_then(|name| super::cookie(headers, name));
         let default_header = self.config.cookie.is_none().then_some(&header::AUTHORIZATION);
-        let in_header = self.config.header.as_deref().or(default_header).and_then(|name| headers.get(name)?.to_str().ok());
-        let Some(token) = in_cookie.or(in_header.map(|value| strip_bearer(value).unwrap_or(value))) else { return Ok(None) };
+        let in_header = self
+            .config
+            .header
+            .as_deref()
+            .or(default_header)
+            .and_then(|name| headers.get(name)?.to_str().ok());
+        let Some(token) = in_cookie.or(in_header.map(|value| strip_bearer(value).unwrap_or(value))) else {
+            return Ok(None);
+        };
         let Ok(header) = jsonwebtoken::decode_header(token) else { return Ok(None) };
 
         let mut validation = Validation::new(header.alg);
@@ -63,11 +75,15 @@ impl Jwt {
         (validation.validate_nbf, validation.leeway) = (true, CLOCK_LEEWAY_SECONDS);
 
         let keys = self.keys_for(&header.kid).await?;
-        let verified = keys.named(&header.kid).find_map(|key| jsonwebtoken::decode::<Value>(token, key, &validation).ok());
-        let uid = verified.and_then(|token| match token.claims.get(self.config.uid_claim.as_deref().unwrap_or("sub"))? {
-            Value::String(uid) => Some(uid.clone()),
-            Value::Number(uid) => Some(uid.to_string()),
-            _ => None,
+        let verified = keys
+            .named(&header.kid)
+            .find_map(|key| jsonwebtoken::decode::<Value>(token, key, &validation).ok());
+        let uid = verified.and_then(|token| {
+            match token.claims.get(self.config.uid_claim.as_deref().unwrap_or("sub"))? {
+                Value::String(uid) => Some(uid.clone()),
+                Value::Number(uid) => Some(uid.to_string()),
+                _ => None,
+            }
         });
         Ok(uid.map(|uid| User { uid, on_socket: in_cookie.is_some() }))
     }
@@ -76,7 +92,9 @@ impl Jwt {
     async fn keys_for(&self, id: &Option<String>) -> Result<Arc<KeySet>, Refusal> {
         let asked = Instant::now();
         let cached = self.keys.read().clone();
-        if let Some(keys) = cached.filter(|keys| keys.fetched.elapsed() < FRESH_FOR && keys.named(id).next().is_some()) {
+        if let Some(keys) =
+            cached.filter(|keys| keys.fetched.elapsed() < FRESH_FOR && keys.named(id).next().is_some())
+        {
             return Ok(keys);
         }
         let mut last_fetch = self.fetching.lock().await;

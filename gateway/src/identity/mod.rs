@@ -32,9 +32,13 @@ pub enum Identity {
 impl Identity {
     pub fn new(config: &IdentityConfig) -> anyhow::Result<Self> {
         Ok(match config {
-            IdentityConfig { signed_cookie: Some(cookie), .. } => Self::SignedCookie(SignedCookie::new(cookie)?.into()),
+            IdentityConfig { signed_cookie: Some(cookie), .. } => {
+                Self::SignedCookie(SignedCookie::new(cookie)?.into())
+            }
             IdentityConfig { jwt: Some(jwt), .. } => Self::Jwt(Jwt::new(jwt.clone())?.into()),
-            IdentityConfig { forward_auth: Some(auth), .. } => Self::ForwardAuth(ForwardAuth::new(auth.clone())?.into()),
+            IdentityConfig { forward_auth: Some(auth), .. } => {
+                Self::ForwardAuth(ForwardAuth::new(auth.clone())?.into())
+            }
             IdentityConfig { trusted_header: Some(header), .. } => Self::TrustedHeader(header.name.0.clone()),
             _ => Self::None,
         })
@@ -62,8 +66,12 @@ fn sole_value<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> 
 }
 
 fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
-    pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('=')).find(|pair| pair.0 == name).map(|pair| pair.1)
+    let pairs =
+        headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+    pairs
+        .filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='))
+        .find(|pair| pair.0 == name)
+        .map(|pair| pair.1)
 }
 
 fn provider_client(timeout: Duration) -> reqwest::Result<reqwest::Client> {

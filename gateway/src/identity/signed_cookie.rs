@@ -21,9 +21,14 @@ impl SignedCookie {
         let variable = config.key_env.as_deref().unwrap_or_default();
         let key = match &config.key_file {
             Some(path) => read_secret_file(path)?,
-            None => env::var(variable).ok().with_context(|| format!("the variable {variable}, named by keyEnv, is not set"))?,
+            None => env::var(variable)
+                .ok()
+                .with_context(|| format!("the variable {variable}, named by keyEnv, is not set"))?,
         };
-        ensure!(key.len() >= MIN_KEY_LENGTH, "the cookie's key must have at least {MIN_KEY_LENGTH} characters");
+        ensure!(
+            key.len() >= MIN_KEY_LENGTH,
+            "the cookie's key must have at least {MIN_KEY_LENGTH} characters"
+        );
         Ok(Self { name: config.name.clone(), key: hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()) })
     }
 

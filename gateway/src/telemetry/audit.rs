@@ -20,7 +20,8 @@ pub struct AuditLog(Option<NonBlocking>);
 impl AuditLog {
     /// Dropping the guard flushes the queue.
     pub fn start(enabled: bool) -> (Self, Option<WorkerGuard>) {
-        let start = || NonBlockingBuilder::default().buffered_lines_limit(QUEUED_LINES).finish(std::io::stdout());
+        let start =
+            || NonBlockingBuilder::default().buffered_lines_limit(QUEUED_LINES).finish(std::io::stdout());
         let (writer, guard) = enabled.then(start).unzip();
         (Self(writer), guard)
     }
@@ -61,7 +62,13 @@ impl Scope {
     }
 
     /// Audits a refusal of rate, capacity or credentials, unless this caller is flooding the log with them.
-    pub fn audit_refusal(self, caller: IpAddr, subject: Subject<'_>, refusal: &Refusal, detail: impl FnOnce(Object) -> Object) {
+    pub fn audit_refusal(
+        self,
+        caller: IpAddr,
+        subject: Subject<'_>,
+        refusal: &Refusal,
+        detail: impl FnOnce(Object) -> Object,
+    ) {
         let (event, key) = match refusal {
             Refusal::RateLimited { .. } => ("rate-limited", None),
             Refusal::SessionCapacity | Refusal::PairingCapacity(_) => ("rate-limited", Some("reason")),
@@ -69,7 +76,9 @@ impl Scope {
             _ => return,
         };
         if self.realm.shield.refusal_lines.check(&caller).is_ok() {
-            self.audit(subject, event, |line| key.into_iter().fold(detail(line), |line, key| line.value(key, refusal.reason())));
+            self.audit(subject, event, |line| {
+                key.into_iter().fold(detail(line), |line, key| line.value(key, refusal.reason()))
+            });
         }
     }
 }

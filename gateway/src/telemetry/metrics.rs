@@ -29,7 +29,9 @@ pub struct Metrics {
 }
 
 fn latency() -> Histogram {
-    Histogram::new([0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0])
+    Histogram::new([
+        0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0,
+    ])
 }
 
 fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
@@ -44,7 +46,12 @@ impl Metrics {
         r.register("build", "The running version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
         Self {
             calls: add(r, "calls", "Calls for tabs, by outcome", Family::default()),
-            call_duration: add(r, "call_duration_seconds", "Time to answer a call", Family::new_with_constructor(latency)),
+            call_duration: add(
+                r,
+                "call_duration_seconds",
+                "Time to answer a call",
+                Family::new_with_constructor(latency),
+            ),
             refusals: add(r, "refusals", "Refused requests and tool calls", Family::default()),
             quota_used: add(r, "quota_used", "Fleet-wide use of a quota", Family::default()),
             quota_limit: add(r, "quota_limit", "The quota in force", Family::default()),
@@ -53,7 +60,12 @@ impl Metrics {
             relay_calls: add(r, "relay_calls", "Calls handed to another replica", Family::default()),
             store_operations: add(r, "store_operations", "Redis operations", Family::default()),
             store_duration: add(r, "store_duration_seconds", "Time that a Redis operation took", latency()),
-            audit_dropped: add(r, "audit_dropped", "Audit lines lost because stdout was too slow", Counter::default()),
+            audit_dropped: add(
+                r,
+                "audit_dropped",
+                "Audit lines lost because stdout was too slow",
+                Counter::default(),
+            ),
             store_up: add(r, "store_up", "Whether the store answered its last check", Gauge::default()),
             connections: add(r, "connections", "Open connections on the public listener", Gauge::default()),
             registry,
@@ -71,7 +83,14 @@ impl Metrics {
         }
     }
 
-    pub fn note_call(&self, realm: &'static str, door: &'static str, route: &'static str, outcome: &'static str, took: Duration) {
+    pub fn note_call(
+        &self,
+        realm: &'static str,
+        door: &'static str,
+        route: &'static str,
+        outcome: &'static str,
+        took: Duration,
+    ) {
         let [realm, door, route] = [("realm", realm), ("door", door), ("route", route)];
         self.calls.get_or_create(&[realm, door, route, ("outcome", outcome)]).inc();
         self.call_duration.get_or_create(&[realm, door, route]).observe(took.as_secs_f64());
@@ -107,7 +126,8 @@ impl Metrics {
     }
 
     pub fn store_observer(&self) -> Observer {
-        let [ok, error] = ["ok", "error"].map(|outcome| self.store_operations.get_or_create_owned(&[("outcome", outcome)]));
+        let [ok, error] =
+            ["ok", "error"].map(|outcome| self.store_operations.get_or_create_owned(&[("outcome", outcome)]));
         let duration = self.store_duration.clone();
         Box::new(move |took, answered| {
             if answered { &ok } else { &error }.inc();

@@ -21,10 +21,13 @@ pub enum LogFormat {
 
 /// Returns the trace provider, if traces are exported, to be flushed at exit.
 pub fn start(format: LogFormat) -> Result<Option<SdkTracerProvider>> {
-    let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).with_env_var("LAPGATE_LOG");
-    let filter = filter.from_env().context("LAPGATE_LOG is not a filter such as `info` or `warn,lapgate=debug`")?;
+    let filter =
+        EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).with_env_var("LAPGATE_LOG");
+    let filter =
+        filter.from_env().context("LAPGATE_LOG is not a filter such as `info` or `warn,lapgate=debug`")?;
     // At its finest level h2 prints headers, which carry the admin token.
-    let filter = filter.add_directive("h2=warn".parse()?).add_directive(format!("{}=off", traces::TARGET).parse()?);
+    let filter =
+        filter.add_directive("h2=warn".parse()?).add_directive(format!("{}=off", traces::TARGET).parse()?);
 
     let is_terminal = io::stderr().is_terminal();
     let logs = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
@@ -34,7 +37,9 @@ pub fn start(format: LogFormat) -> Result<Option<SdkTracerProvider>> {
         logs.with_ansi(is_terminal).boxed()
     };
     let provider = traces::provider()?;
-    let subscriber = tracing_subscriber::registry().with(logs.with_filter(filter)).with(provider.as_ref().map(traces::layer));
+    let subscriber = tracing_subscriber::registry()
+        .with(logs.with_filter(filter))
+        .with(provider.as_ref().map(traces::layer));
     // Not `init`, which would also take in `log` records: the WebSocket library's hold whole frames.
     tracing::subscriber::set_global_default(subscriber)?;
     Ok(provider)

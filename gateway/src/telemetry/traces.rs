@@ -29,17 +29,24 @@ pub fn provider() -> Result<Option<SdkTracerProvider>> {
     let variable = |name| env::var(name).unwrap_or_default().to_lowercase();
     let exporter = variable("OTEL_TRACES_EXPORTER");
     let is_asked_for = exporter == "otlp"
-        || ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"].into_iter().any(|name| !variable(name).is_empty());
+        || ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"]
+            .into_iter()
+            .any(|name| !variable(name).is_empty());
     if !is_asked_for || exporter == "none" || variable("OTEL_SDK_DISABLED") == "true" {
         return Ok(None);
     }
-    let exporter = opentelemetry_otlp::SpanExporter::builder().build().context("bad OTEL_EXPORTER_OTLP_* settings")?;
+    let exporter =
+        opentelemetry_otlp::SpanExporter::builder().build().context("bad OTEL_EXPORTER_OTLP_* settings")?;
     let mut resource = Resource::builder();
-    if variable("OTEL_SERVICE_NAME").is_empty() && !variable("OTEL_RESOURCE_ATTRIBUTES").contains("service.name=") {
+    if variable("OTEL_SERVICE_NAME").is_empty()
+        && !variable("OTEL_RESOURCE_ATTRIBUTES").contains("service.name=")
+    {
         resource = resource.with_service_name("lapgate");
     }
     EXPORTING.store(true, Ordering::Relaxed);
-    Ok(Some(SdkTracerProvider::builder().with_resource(resource.build()).with_batch_exporter(exporter).build()))
+    Ok(Some(
+        SdkTracerProvider::builder().with_resource(resource.build()).with_batch_exporter(exporter).build(),
+    ))
 }
 
 pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(provider: &SdkTracerProvider) -> impl Layer<S> + use<S> {
@@ -78,7 +85,10 @@ impl Carrier {
         }
         let mut fields = HashMap::new();
         TraceContextPropagator::new().inject_context(&span.context(), &mut fields);
-        Self { parent: fields.remove(PARENT).unwrap_or_default(), state: fields.remove(STATE).unwrap_or_default() }
+        Self {
+            parent: fields.remove(PARENT).unwrap_or_default(),
+            state: fields.remove(STATE).unwrap_or_default(),
+        }
     }
 }
 

@@ -45,7 +45,12 @@ impl<K: Copy + Ord + Hash> Scores<K> {
 
     /// At most `limit` members with a score of at most `up_to`, lowest first.
     pub fn lowest(&self, up_to: u64, limit: usize) -> Vec<K> {
-        self.order.iter().take_while(|(score, _)| *score <= up_to).take(limit).map(|(_, member)| *member).collect()
+        self.order
+            .iter()
+            .take_while(|(score, _)| *score <= up_to)
+            .take(limit)
+            .map(|(_, member)| *member)
+            .collect()
     }
 
     /// Removes what [`Self::lowest`] finds, and returns it.

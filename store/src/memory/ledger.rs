@@ -50,7 +50,11 @@ impl Sessions {
             let seen = self.authenticated.score(id).or(self.provisional.score(id))?;
             Some(ListedSession { id, session: self.records.get(&id)?.clone(), last_seen_at: seen / 1000 })
         };
-        self.members.range::<str, _>((Bound::Excluded(after), Bound::Unbounded)).take(size).filter_map(listed).collect()
+        self.members
+            .range::<str, _>((Bound::Excluded(after), Bound::Unbounded))
+            .take(size)
+            .filter_map(listed)
+            .collect()
     }
 
     pub fn write_quota(&mut self, write: &QuotaWrite) -> QuotaWritten {
@@ -61,13 +65,21 @@ impl Sessions {
         if revision == write.revision() {
             return QuotaWritten::Unchanged;
         }
-        self.quota = write.spec.map(|spec| Override { spec, owner: write.owner.clone(), revision: write.revision() });
+        self.quota =
+            write.spec.map(|spec| Override { spec, owner: write.owner.clone(), revision: write.revision() });
         QuotaWritten::Changed
     }
 
     /// One decision, at one instant and under one set of limits.
     pub fn step<'a>(&'a mut self, limits: &'a Limits, micros: u64) -> Step<'a> {
-        Step { stale: self.is_stale(limits), all: self, quota: &limits.quota, micros, now: micros / 1000, evicted: 0 }
+        Step {
+            stale: self.is_stale(limits),
+            all: self,
+            quota: &limits.quota,
+            micros,
+            now: micros / 1000,
+            evicted: 0,
+        }
     }
 }
 
@@ -120,7 +132,8 @@ impl Step<'_> {
     }
 
     pub fn unbind(mut self, id: Digest, handle: Digest) -> u64 {
-        let has_handle = |session: &Session| session.binding.as_ref().is_some_and(|bound| bound.handle == handle);
+        let has_handle =
+            |session: &Session| session.binding.as_ref().is_some_and(|bound| bound.handle == handle);
         if let Some(session) = self.live(id).filter(has_handle) {
             self.replace(id, Session { binding: None, binding_dead: false, ..session });
         }
@@ -144,7 +157,8 @@ impl Step<'_> {
         let created_at = match self.all.records.get(&id) {
             Some(session) if self.is_in_time(id, session) => {
                 let is_provisional = session.identity().is_none();
-                let seen = if is_provisional { &mut self.all.provisional } else { &mut self.all.authenticated };
+                let seen =
+                    if is_provisional { &mut self.all.provisional } else { &mut self.all.authenticated };
                 seen.set(id, self.micros);
                 return Presence::Live(Box::new(session.clone()));
             }
@@ -172,7 +186,11 @@ impl Step<'_> {
         if known {
             self.remove(id);
             self.remove_tomb(id);
-            self.all.deleted.insert(id, deletion.request, deletion.rescue_until.max(self.now + DELETED_TTL_MS));
+            self.all.deleted.insert(
+                id,
+                deletion.request,
+                deletion.rescue_until.max(self.now + DELETED_TTL_MS),
+            );
         }
         known
     }
@@ -202,7 +220,10 @@ impl Step<'_> {
     }
 
     fn is_in_time(&self, id: Digest, session: &Session) -> bool {
-        self.all.authenticated.score(id).map_or(self.is_young(session.created_at), |seen| seen > self.idle_before())
+        self.all
+            .authenticated
+            .score(id)
+            .map_or(self.is_young(session.created_at), |seen| seen > self.idle_before())
     }
 
     /// The session, unless a clock has run out, which drops it.
@@ -227,7 +248,9 @@ impl Step<'_> {
         let all = &mut *self.all;
         let session = all.records.remove(&id)?;
         all.members.remove(&member_name(session.identity(), id));
-        [&mut all.authenticated, &mut all.provisional, &mut all.born].into_iter().for_each(|set| set.remove(id));
+        [&mut all.authenticated, &mut all.provisional, &mut all.born]
+            .into_iter()
+            .for_each(|set| set.remove(id));
         Some(session)
     }
 
@@ -267,7 +290,8 @@ impl Step<'_> {
         let others = self.all.provisional.count() - u64::from(self.all.provisional.score(id).is_some());
         let mut needed = 0;
         if !self.all.records.contains_key(&id) {
-            needed = ((self.all.records.len() - surplus.len()) as u64 + 1).saturating_sub(self.quota.max_sessions);
+            needed =
+                ((self.all.records.len() - surplus.len()) as u64 + 1).saturating_sub(self.quota.max_sessions);
         }
         if identity.is_none() {
             needed = needed.max((others + 1).saturating_sub(self.quota.max_unauthenticated_sessions));

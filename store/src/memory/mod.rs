@@ -47,7 +47,14 @@ impl Realm {
         }
     }
 
-    fn reserve(&mut self, tid: Tid, roster: Roster, until: u64, ceiling: Option<u64>, now: u64) -> Reservation {
+    fn reserve(
+        &mut self,
+        tid: Tid,
+        roster: Roster,
+        until: u64,
+        ceiling: Option<u64>,
+        now: u64,
+    ) -> Reservation {
         let mut places = self.rosters.take(roster, now).unwrap_or_default();
         places.take_lowest(now, RESERVE_SLICE);
         let held = places.score(tid);
@@ -116,7 +123,13 @@ impl Store for MemoryStore {
         self.in_realm(realm, |realm, now| _ = realm.secrets.take(secret, now))
     }
 
-    async fn spend_allocation(&self, realm: &str, caller: Digest, rate: Rate, charge: ChargeId) -> Result<Option<u64>> {
+    async fn spend_allocation(
+        &self,
+        realm: &str,
+        caller: Digest,
+        rate: Rate,
+        charge: ChargeId,
+    ) -> Result<Option<u64>> {
         self.in_realm(realm, |realm, now| {
             if realm.buckets.get(caller, now).is_none() {
                 realm.buckets.insert(caller, Bucket::default(), now);
@@ -129,7 +142,13 @@ impl Store for MemoryStore {
         })
     }
 
-    async fn reserve_pairing(&self, key: PairingKey<'_>, roster: Roster, ttl_ms: u64, limits: Option<&Limits>) -> Result<Reservation> {
+    async fn reserve_pairing(
+        &self,
+        key: PairingKey<'_>,
+        roster: Roster,
+        ttl_ms: u64,
+        limits: Option<&Limits>,
+    ) -> Result<Reservation> {
         self.in_realm(key.realm, |realm, now| {
             if roster == Roster::Realm && limits.is_some_and(|limits| realm.sessions.is_stale(limits)) {
                 return Reservation::StaleLimits;
@@ -139,12 +158,21 @@ impl Store for MemoryStore {
     }
 
     async fn release_pairing(&self, key: PairingKey<'_>, roster: Roster) -> Result<()> {
-        self.in_realm(key.realm, |realm, now| _ = realm.rosters.get(roster, now).map(|places| places.remove(key.tid)))
+        self.in_realm(key.realm, |realm, now| {
+            _ = realm.rosters.get(roster, now).map(|places| places.remove(key.tid))
+        })
     }
 
-    async fn list_roster(&self, realm: &str, roster: Roster, after: Option<RosterEntry>, size: usize) -> Result<Vec<RosterEntry>> {
+    async fn list_roster(
+        &self,
+        realm: &str,
+        roster: Roster,
+        after: Option<RosterEntry>,
+        size: usize,
+    ) -> Result<Vec<RosterEntry>> {
         self.in_realm(realm, |realm, now| {
-            let start = after.map_or((0, Tid::nil()), |after| (after.expires_at, after.tid)).max((now, Tid::max()));
+            let start =
+                after.map_or((0, Tid::nil()), |after| (after.expires_at, after.tid)).max((now, Tid::max()));
             let Some(places) = realm.rosters.get(roster, now) else { return Vec::new() };
             let page = places.order().range((Bound::Excluded(start), Bound::Unbounded)).take(size);
             page.map(|&(expires_at, tid)| RosterEntry { expires_at, tid }).collect()
@@ -166,11 +194,23 @@ impl Store for MemoryStore {
         self.on_record(key, |record| record.pairing().clone())
     }
 
-    async fn gate_call(&self, key: PairingKey<'_>, secret: Secret, rules: CallRules, charge: Option<ChargeId>) -> Result<Gate> {
+    async fn gate_call(
+        &self,
+        key: PairingKey<'_>,
+        secret: Secret,
+        rules: CallRules,
+        charge: Option<ChargeId>,
+    ) -> Result<Gate> {
         Ok(self.on_record(key, |record| record.gate(secret, rules, charge))?.unwrap_or(Gate::Denied))
     }
 
-    async fn attach_tab(&self, key: PairingKey<'_>, token: Digest, sliding_ms: u64, owner: &Owner) -> Result<Option<Attached>> {
+    async fn attach_tab(
+        &self,
+        key: PairingKey<'_>,
+        token: Digest,
+        sliding_ms: u64,
+        owner: &Owner,
+    ) -> Result<Option<Attached>> {
         self.in_realm(key.realm, |realm, now| {
             realm.record(key.tid, now)?.attach(token, sliding_ms, owner).inspect(|_| realm.keep(key.tid, now))
         })
@@ -226,7 +266,12 @@ impl Store for MemoryStore {
         Ok(self.on_record(key, |record| record.log())?.unwrap_or_default())
     }
 
-    async fn put_confirm(&self, key: PairingKey<'_>, id: Digest, confirm: &Confirm) -> Result<Option<Confirm>> {
+    async fn put_confirm(
+        &self,
+        key: PairingKey<'_>,
+        id: Digest,
+        confirm: &Confirm,
+    ) -> Result<Option<Confirm>> {
         Ok(self.on_record(key, |record| record.put_confirm(id, confirm))?.flatten())
     }
 
@@ -234,7 +279,12 @@ impl Store for MemoryStore {
         Ok(self.on_record(key, |record| record.confirm(id))?.flatten())
     }
 
-    async fn admit_session(&self, ledger: Ledger<'_>, id: Digest, bearer: Option<Bearer>) -> Result<Admission> {
+    async fn admit_session(
+        &self,
+        ledger: Ledger<'_>,
+        id: Digest,
+        bearer: Option<Bearer>,
+    ) -> Result<Admission> {
         self.on_ledger(ledger, |step| step.admit(id, bearer))
     }
 
@@ -282,7 +332,8 @@ impl Store for MemoryStore {
             realm.rosters.reclaim(now);
             realm.pairings.reclaim(now);
             sessions.deleted.reclaim(now);
-            let more = !sessions.is_stale(ledger.limits) && sessions.step(ledger.limits, micros).sweep(TEND_SLICE);
+            let more =
+                !sessions.is_stale(ledger.limits) && sessions.step(ledger.limits, micros).sweep(TEND_SLICE);
             let (expired, pairings) = (realm.rosters.get(Roster::Realm, now))
                 .map_or((0, 0), |places| (places.take_lowest(now, TEND_SLICE).len(), places.count()));
             let more_expired = more || expired == TEND_SLICE;

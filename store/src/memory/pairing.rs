@@ -160,7 +160,8 @@ impl Record {
 
     pub fn revoke(&mut self) -> Vec<Digest> {
         let pairing = &mut self.pairing;
-        (pairing.status, pairing.token, pairing.owner, pairing.resume_until) = (Status::Revoked, None, None, None);
+        (pairing.status, pairing.token, pairing.owner, pairing.resume_until) =
+            (Status::Revoked, None, None, None);
         self.drop_app_data();
         self.end_handles()
     }
@@ -182,7 +183,8 @@ impl Record {
         dropped.sort_by_key(|digest| self.handles.get(digest).map(|handle| handle.seen));
         dropped.truncate((dropped.len() + 1).saturating_sub(cap as usize));
         dropped.iter().for_each(|handle| self.drop_handle(*handle));
-        self.handles.insert(binding.handle, Handle { seen: self.pairing.now, schema: binding.schema.clone() });
+        self.handles
+            .insert(binding.handle, Handle { seen: self.pairing.now, schema: binding.schema.clone() });
         Some(dropped)
     }
 
@@ -224,8 +226,11 @@ impl Record {
             _ => {}
         }
         self.confirms.remove(&id);
-        let mut others: Vec<_> =
-            self.confirms.iter().map(|(id, (expiry, other))| (*expiry, *id, 1 + other.sealed().len())).collect();
+        let mut others: Vec<_> = self
+            .confirms
+            .iter()
+            .map(|(id, (expiry, other))| (*expiry, *id, 1 + other.sealed().len()))
+            .collect();
         others.sort_unstable();
         let mut bytes = 1 + confirm.sealed().len();
         for (kept, (_, other, size)) in others.into_iter().rev().enumerate() {

@@ -10,7 +10,8 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 use redis::{
-    AsyncConnectionConfig, Cmd, ConnectionAddr, ErrorKind, Pipeline, RedisError, RedisResult, ServerErrorKind, Value,
+    AsyncConnectionConfig, Cmd, ConnectionAddr, ErrorKind, Pipeline, RedisError, RedisResult,
+    ServerErrorKind, Value,
     aio::{ConnectionLike, MultiplexedConnection},
     cluster_async::ClusterConnection,
     cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr},
@@ -83,7 +84,12 @@ fn remedy_for(error: &RedisError) -> Remedy {
 
 impl Link {
     pub fn new(target: Arc<Target>) -> Arc<Self> {
-        let link = Arc::new(Self { target, current: RwLock::default(), dialling: false.into(), dial_error: Mutex::default() });
+        let link = Arc::new(Self {
+            target,
+            current: RwLock::default(),
+            dialling: false.into(),
+            dial_error: Mutex::default(),
+        });
         if matches!(*link.target, Target::Sentinel(_)) {
             tokio::spawn(Self::follow_sentinel(Arc::downgrade(&link)));
         }
@@ -147,7 +153,9 @@ impl Link {
 
     async fn dial(&self) -> RedisResult<(Connection, Option<ConnectionAddr>)> {
         let client = match &*self.target {
-            Target::Cluster(client) => return Ok((Connection::Cluster(client.get_async_connection().await?), None)),
+            Target::Cluster(client) => {
+                return Ok((Connection::Cluster(client.get_async_connection().await?), None));
+            }
             Target::Single(client) => client.clone(),
             Target::Sentinel(sentinels) => sentinels.lock().await.async_get_client().await?,
         };
@@ -165,8 +173,11 @@ impl Link {
             sleep(SENTINEL_POLL).await;
             let Some(link) = link.upgrade() else { return };
             let Target::Sentinel(sentinels) = &*link.target else { return };
-            let Some(master) = link.current.read().as_ref().and_then(|(_, master)| master.clone()) else { continue };
-            let named = timeout(DIAL_TIMEOUT, async { sentinels.lock().await.async_get_client().await }).await;
+            let Some(master) = link.current.read().as_ref().and_then(|(_, master)| master.clone()) else {
+                continue;
+            };
+            let named =
+                timeout(DIAL_TIMEOUT, async { sentinels.lock().await.async_get_client().await }).await;
             if matches!(named, Ok(Ok(client)) if *client.get_connection_info().addr() != master) {
                 link.redial();
             }

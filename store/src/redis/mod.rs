@@ -13,8 +13,8 @@ use std::{
 };
 
 use redis::{
-    Cmd, ErrorKind, FromRedisValue, InfoDict, RedisError, RedisResult, RedisWrite, ServerErrorKind, ToRedisArgs,
-    Value,
+    Cmd, ErrorKind, FromRedisValue, InfoDict, RedisError, RedisResult, RedisWrite, ServerErrorKind,
+    ToRedisArgs, Value,
 };
 
 pub use self::target::InvalidRedisUrl;
@@ -87,7 +87,9 @@ impl RedisStore {
 
     /// Redis's `maxmemory-policy`, if it is one that would drop our keys.
     pub async fn harmful_eviction_policy(&self) -> Result<Option<String>> {
-        let memory = self.link.run(|mut connection| async move { info(&mut connection, "memory", &keys::leases()).await });
+        let memory = self
+            .link
+            .run(|mut connection| async move { info(&mut connection, "memory", &keys::leases()).await });
         Ok(memory.await?.get("maxmemory_policy").filter(|policy: &String| policy != "noeviction"))
     }
 
@@ -109,7 +111,12 @@ impl RedisStore {
         T::from_redis_value(reply?).map_err(|_| replies::unreadable("value"))
     }
 
-    async fn run<T: FromRedisValue>(&self, script: &Script, keys: &[String], arguments: impl ToRedisArgs) -> Result<T> {
+    async fn run<T: FromRedisValue>(
+        &self,
+        script: &Script,
+        keys: &[String],
+        arguments: impl ToRedisArgs,
+    ) -> Result<T> {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
         let reply = self.link.run(|mut connection| async move {
             match connection.command(command).await {
@@ -121,17 +128,30 @@ impl RedisStore {
     }
 
     /// As [`Self::run`], but succeeds only once a replica, if there is one, has the write too.
-    async fn run_durably<T: FromRedisValue>(&self, script: &Script, keys: &[String], arguments: impl ToRedisArgs) -> Result<T> {
+    async fn run_durably<T: FromRedisValue>(
+        &self,
+        script: &Script,
+        keys: &[String],
+        arguments: impl ToRedisArgs,
+    ) -> Result<T> {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
         let key = keys.first().map_or("", String::as_str);
         let reply = self.durable_link.run(|mut connection| async move {
             let replication = info(&mut connection, "replication", key).await?;
             let replicas = replication.get::<usize>("connected_slaves").unwrap_or(0);
-            let is_online = |n| replication.get::<String>(&format!("slave{n}")).is_some_and(|line| line.contains("state=online"));
+            let is_online = |n| {
+                replication
+                    .get::<String>(&format!("slave{n}"))
+                    .is_some_and(|line| line.contains("state=online"))
+            };
             let wanted = i64::from((0..replicas).any(is_online));
-            let then_wait = |command| redis::pipe().add_command(command).cmd("WAIT").arg(wanted).arg(REPLICA_WAIT_MS).clone();
+            let then_wait = |command| {
+                redis::pipe().add_command(command).cmd("WAIT").arg(wanted).arg(REPLICA_WAIT_MS).clone()
+            };
             let mut replies = match connection.pipeline(then_wait(command.clone()), key).await {
-                Err(error) if is_unloaded(&error) => connection.pipeline(then_wait(with_source(command, script)), key).await,
+                Err(error) if is_unloaded(&error) => {
+                    connection.pipeline(then_wait(with_source(command, script)), key).await
+                }
                 replies => replies,
             }?;
             let replicated = matches!(replies.pop(), Some(Value::Int(copies)) if copies >= wanted);

@@ -1,8 +1,8 @@
 //! Each operation's script, keys and arguments. The scripts' headers state the contracts.
 
+use ::redis::{FromRedisValue, ToRedisArgs, Value};
 use async_trait::async_trait;
 use lapgate_proto::quota::Rate;
-use ::redis::{FromRedisValue, ToRedisArgs, Value};
 
 use super::{
     RedisStore, keys,
@@ -41,7 +41,8 @@ impl RedisStore {
         extra_key: Option<String>,
         arguments: impl ToRedisArgs,
     ) -> Result<T> {
-        self.run(script, &keys::ledger(ledger.realm, extra_key), (limits_json(ledger.limits), arguments)).await
+        self.run(script, &keys::ledger(ledger.realm, extra_key), (limits_json(ledger.limits), arguments))
+            .await
     }
 }
 
@@ -52,7 +53,8 @@ impl Store for RedisStore {
     }
 
     async fn locate_secret(&self, realm: &str, secret: Digest) -> Result<Option<Tid>> {
-        let tid: Option<String> = self.run(&LUA.locate_secret, &[keys::secret(realm, secret)], None::<u8>).await?;
+        let tid: Option<String> =
+            self.run(&LUA.locate_secret, &[keys::secret(realm, secret)], None::<u8>).await?;
         tid.as_deref().map(parse).transpose()
     }
 
@@ -60,17 +62,30 @@ impl Store for RedisStore {
         self.run(&LUA.forget_secret, &[keys::secret(realm, secret)], None::<u8>).await
     }
 
-    async fn spend_allocation(&self, realm: &str, caller: Digest, rate: Rate, charge: ChargeId) -> Result<Option<u64>> {
+    async fn spend_allocation(
+        &self,
+        realm: &str,
+        caller: Digest,
+        rate: Rate,
+        charge: ChargeId,
+    ) -> Result<Option<u64>> {
         let arguments = (rate.count(), rate.window_ms(), &charge.0);
         let wait: u64 = self.run(&LUA.spend_allocation, &[keys::bucket(realm, caller)], arguments).await?;
         Ok(Some(wait).filter(|wait| *wait > 0))
     }
 
-    async fn reserve_pairing(&self, key: PairingKey<'_>, roster: Roster, ttl_ms: u64, limits: Option<&Limits>) -> Result<Reservation> {
+    async fn reserve_pairing(
+        &self,
+        key: PairingKey<'_>,
+        roster: Roster,
+        ttl_ms: u64,
+        limits: Option<&Limits>,
+    ) -> Result<Reservation> {
         let mut keys = vec![keys::roster(key.realm, roster)];
         keys.extend((roster == Roster::Realm).then(|| keys::in_ledger(key.realm, "quota")));
         let ceiling = limits.map(|limits| (limits.ceiling_of(roster), &limits.revision));
-        let verdict: String = self.run(&LUA.reserve_pairing, &keys, (key.tid.to_string(), ttl_ms, ceiling)).await?;
+        let verdict: String =
+            self.run(&LUA.reserve_pairing, &keys, (key.tid.to_string(), ttl_ms, ceiling)).await?;
         Ok(match verdict.as_str() {
             "reserved" => Reservation::Reserved,
             "stale" => Reservation::StaleLimits,
@@ -82,14 +97,22 @@ impl Store for RedisStore {
         self.run(&LUA.release_pairing, &[keys::roster(key.realm, roster)], key.tid.to_string()).await
     }
 
-    async fn list_roster(&self, realm: &str, roster: Roster, after: Option<RosterEntry>, size: usize) -> Result<Vec<RosterEntry>> {
+    async fn list_roster(
+        &self,
+        realm: &str,
+        roster: Roster,
+        after: Option<RosterEntry>,
+        size: usize,
+    ) -> Result<Vec<RosterEntry>> {
         let after = after.map(|after| (after.expires_at, after.tid.to_string())).unwrap_or_default();
-        let page: Vec<(u64, String)> = self.run(&LUA.list_roster, &[keys::roster(realm, roster)], (after, size)).await?;
+        let page: Vec<(u64, String)> =
+            self.run(&LUA.list_roster, &[keys::roster(realm, roster)], (after, size)).await?;
         page.into_iter().map(|(expires_at, tid)| Ok(RosterEntry { expires_at, tid: parse(&tid)? })).collect()
     }
 
     async fn create_pairing(&self, key: PairingKey<'_>, new: &NewPairing<'_>) -> Result<u64> {
-        let arguments = (new.token, new.token_ttl_ms, UNPAIRED_TTL_MS, new.origin, new.uid.unwrap_or(""), new.owner_only);
+        let arguments =
+            (new.token, new.token_ttl_ms, UNPAIRED_TTL_MS, new.origin, new.uid.unwrap_or(""), new.owner_only);
         self.run(&LUA.create_pairing, &[keys::pairing(key)], arguments).await
     }
 
@@ -98,21 +121,46 @@ impl Store for RedisStore {
         found.map(|items| replies::pairing(items.into())).transpose()
     }
 
-    async fn gate_call(&self, key: PairingKey<'_>, secret: Secret, rules: CallRules, charge: Option<ChargeId>) -> Result<Gate> {
+    async fn gate_call(
+        &self,
+        key: PairingKey<'_>,
+        secret: Secret,
+        rules: CallRules,
+        charge: Option<ChargeId>,
+    ) -> Result<Gate> {
         let handle_idle_ms = if matches!(secret, Secret::Handle(_)) { rules.handle_idle_ms } else { 0 };
         let charge = charge.as_ref().map_or(&[][..], |charge| &charge.0);
-        let arguments = (secret.digest(), handle_idle_ms, rules.sliding_ms, rules.rate.count(), rules.rate.window_ms(), charge);
+        let arguments = (
+            secret.digest(),
+            handle_idle_ms,
+            rules.sliding_ms,
+            rules.rate.count(),
+            rules.rate.window_ms(),
+            charge,
+        );
         replies::gate(self.run::<Array>(&LUA.gate_call, &[keys::pairing(key)], arguments).await?.into())
     }
 
-    async fn attach_tab(&self, key: PairingKey<'_>, token: Digest, sliding_ms: u64, owner: &Owner) -> Result<Option<Attached>> {
+    async fn attach_tab(
+        &self,
+        key: PairingKey<'_>,
+        token: Digest,
+        sliding_ms: u64,
+        owner: &Owner,
+    ) -> Result<Option<Attached>> {
         let arguments = (token, sliding_ms, &owner.replica, owner.socket.to_string());
-        let attached: Option<Array> = self.run(&LUA.attach_tab, &[keys::pairing(key), keys::log(key)], arguments).await?;
+        let attached: Option<Array> =
+            self.run(&LUA.attach_tab, &[keys::pairing(key), keys::log(key)], arguments).await?;
         attached.map(|items| replies::attached(items.into())).transpose()
     }
 
     async fn detach_tab(&self, key: PairingKey<'_>, socket: SocketId, grace: Grace) -> Result<bool> {
-        self.run(&LUA.detach_tab, &[keys::pairing(key), keys::log(key)], (socket.to_string(), grace.ms, grace.moving)).await
+        self.run(
+            &LUA.detach_tab,
+            &[keys::pairing(key), keys::log(key)],
+            (socket.to_string(), grace.ms, grace.moving),
+        )
+        .await
     }
 
     async fn activate(&self, key: PairingKey<'_>, socket: SocketId) -> Result<bool> {
@@ -121,18 +169,28 @@ impl Store for RedisStore {
 
     async fn rotate_token(&self, key: PairingKey<'_>, rotation: Rotation) -> Result<Option<Rotated>> {
         let arguments = (rotation.old, rotation.new, rotation.token_ttl_ms, rotation.socket_due_ms);
-        let rotated: Option<(u64, Vec<String>)> = self.run_durably(&LUA.rotate_token, &keys::whole_pairing(key), arguments).await?;
-        rotated.map(|(expires_at, handles)| Ok(Rotated { expires_at, ended_handles: replies::digests(handles)? })).transpose()
+        let rotated: Option<(u64, Vec<String>)> =
+            self.run_durably(&LUA.rotate_token, &keys::whole_pairing(key), arguments).await?;
+        rotated
+            .map(|(expires_at, handles)| {
+                Ok(Rotated { expires_at, ended_handles: replies::digests(handles)? })
+            })
+            .transpose()
     }
 
     async fn revoke_pairing(&self, key: PairingKey<'_>) -> Result<Vec<Digest>> {
-        replies::digests(self.run_durably(&LUA.revoke_pairing, &keys::whole_pairing(key), REVOKED_TTL_MS).await?)
+        replies::digests(
+            self.run_durably(&LUA.revoke_pairing, &keys::whole_pairing(key), REVOKED_TTL_MS).await?,
+        )
     }
 
     async fn add_handle(&self, realm: &str, binding: &Binding, cap: u64) -> Result<Option<Vec<Digest>>> {
         let key = keys::pairing(PairingKey { realm, tid: binding.bearer.tid });
         let arguments = (binding.bearer.token, binding.handle, &binding.schema, cap);
-        self.run::<Option<Vec<String>>>(&LUA.add_handle, &[key], arguments).await?.map(replies::digests).transpose()
+        self.run::<Option<Vec<String>>>(&LUA.add_handle, &[key], arguments)
+            .await?
+            .map(replies::digests)
+            .transpose()
     }
 
     async fn drop_handle(&self, key: PairingKey<'_>, handle: Digest) -> Result<()> {
@@ -145,7 +203,8 @@ impl Store for RedisStore {
 
     async fn append_log(&self, key: PairingKey<'_>, batch: &LogBatch) -> Result<()> {
         let stored = [&[batch.entries], &batch.sealed[..]].concat();
-        self.run(&LUA.append_log, &[keys::pairing(key), keys::log(key)], (stored, LOG_ENTRIES, LOG_BYTES)).await
+        self.run(&LUA.append_log, &[keys::pairing(key), keys::log(key)], (stored, LOG_ENTRIES, LOG_BYTES))
+            .await
     }
 
     async fn read_log(&self, key: PairingKey<'_>) -> Result<Vec<LogBatch>> {
@@ -153,11 +212,20 @@ impl Store for RedisStore {
         stored.into_iter().map(replies::log_batch).collect()
     }
 
-    async fn put_confirm(&self, key: PairingKey<'_>, id: Digest, confirm: &Confirm) -> Result<Option<Confirm>> {
+    async fn put_confirm(
+        &self,
+        key: PairingKey<'_>,
+        id: Digest,
+        confirm: &Confirm,
+    ) -> Result<Option<Confirm>> {
         let kind = if matches!(confirm, Confirm::Decided(_)) { b"d" } else { b"p" };
         let keys = [keys::pairing(key), keys::confirms(key), keys::confirm_expiries(key)];
-        let arguments = (id, [kind, confirm.sealed()].concat(), confirm.ttl_ms(), CONFIRM_ENTRIES, CONFIRM_BYTES);
-        self.run::<Option<Vec<u8>>>(&LUA.put_confirm, &keys, arguments).await?.map(replies::confirm).transpose()
+        let arguments =
+            (id, [kind, confirm.sealed()].concat(), confirm.ttl_ms(), CONFIRM_ENTRIES, CONFIRM_BYTES);
+        self.run::<Option<Vec<u8>>>(&LUA.put_confirm, &keys, arguments)
+            .await?
+            .map(replies::confirm)
+            .transpose()
     }
 
     async fn get_confirm(&self, key: PairingKey<'_>, id: Digest) -> Result<Option<Confirm>> {
@@ -165,19 +233,29 @@ impl Store for RedisStore {
         self.run::<Option<Vec<u8>>>(&LUA.get_confirm, &keys, id).await?.map(replies::confirm).transpose()
     }
 
-    async fn admit_session(&self, ledger: Ledger<'_>, id: Digest, bearer: Option<Bearer>) -> Result<Admission> {
-        let items: Array = self.run_on_ledger(&LUA.admit_session, ledger, None, (id, bearer_arguments(bearer))).await?;
+    async fn admit_session(
+        &self,
+        ledger: Ledger<'_>,
+        id: Digest,
+        bearer: Option<Bearer>,
+    ) -> Result<Admission> {
+        let items: Array =
+            self.run_on_ledger(&LUA.admit_session, ledger, None, (id, bearer_arguments(bearer))).await?;
         replies::admission(items.into())
     }
 
     async fn resurrect_session(&self, ledger: Ledger<'_>, id: Digest) -> Result<Admission> {
-        replies::admission(self.run_on_ledger::<Array>(&LUA.resurrect_session, ledger, None, id).await?.into())
+        replies::admission(
+            self.run_on_ledger::<Array>(&LUA.resurrect_session, ledger, None, id).await?.into(),
+        )
     }
 
     async fn bind_session(&self, ledger: Ledger<'_>, id: Digest, binding: &Binding) -> Result<Admission> {
         let arguments = (id, bearer_arguments(Some(binding.bearer)), binding.handle, &binding.schema);
         let marker = Some(keys::deleted(ledger.realm, id));
-        replies::admission(self.run_on_ledger::<Array>(&LUA.bind_session, ledger, marker, arguments).await?.into())
+        replies::admission(
+            self.run_on_ledger::<Array>(&LUA.bind_session, ledger, marker, arguments).await?.into(),
+        )
     }
 
     async fn unbind_session(&self, ledger: Ledger<'_>, id: Digest, handle: Digest) -> Result<u64> {
@@ -190,10 +268,12 @@ impl Store for RedisStore {
 
     async fn touch_session(&self, Ledger { realm, limits }: Ledger<'_>, id: Digest) -> Result<Presence> {
         let [sessions, authenticated, provisional, tombs, tomb_born] =
-            ["sessions", "authenticated", "provisional", "tombs", "tombBorn"].map(|name| keys::in_ledger(realm, name));
+            ["sessions", "authenticated", "provisional", "tombs", "tombBorn"]
+                .map(|name| keys::in_ledger(realm, name));
         let keys = [sessions, authenticated, provisional, tombs, tomb_born, keys::deleted(realm, id)];
         let quota = &limits.quota;
-        let arguments = (id, quota.idle_ttl_ms, quota.unauthenticated_max_lifetime_ms, quota.max_resurrectable_sessions);
+        let arguments =
+            (id, quota.idle_ttl_ms, quota.unauthenticated_max_lifetime_ms, quota.max_resurrectable_sessions);
         replies::presence(self.run::<Array>(&LUA.touch_session, &keys, arguments).await?.into())
     }
 
@@ -201,10 +281,16 @@ impl Store for RedisStore {
         self.run(&LUA.note_session_schema, &[keys::in_ledger(realm, "sessions")], (id, handle, schema)).await
     }
 
-    async fn delete_session(&self, Ledger { realm, limits }: Ledger<'_>, id: Digest, deletion: Deletion) -> Result<bool> {
+    async fn delete_session(
+        &self,
+        Ledger { realm, limits }: Ledger<'_>,
+        id: Digest,
+        deletion: Deletion,
+    ) -> Result<bool> {
         let Deletion { rescue_until, signed, request } = deletion;
         let arguments = (limits_json(limits), id, rescue_until, signed, &request.0, DELETED_TTL_MS);
-        self.run_durably(&LUA.delete_session, &keys::ledger(realm, Some(keys::deleted(realm, id))), arguments).await
+        self.run_durably(&LUA.delete_session, &keys::ledger(realm, Some(keys::deleted(realm, id))), arguments)
+            .await
     }
 
     async fn evict_session(&self, ledger: Ledger<'_>, id: Digest) -> Result<Option<Session>> {
@@ -213,17 +299,26 @@ impl Store for RedisStore {
     }
 
     async fn list_sessions(&self, realm: &str, after: &str, size: usize) -> Result<Vec<ListedSession>> {
-        let keys = ["sessions", "authenticated", "provisional", "members"].map(|name| keys::in_ledger(realm, name));
+        let keys =
+            ["sessions", "authenticated", "provisional", "members"].map(|name| keys::in_ledger(realm, name));
         let page: Vec<(String, String, u64)> = self.run(&LUA.list_sessions, &keys, (after, size)).await?;
         let listed = |(id, record, seen): (String, String, u64)| {
-            Ok(ListedSession { id: parse(&id)?, session: replies::session(&record)?, last_seen_at: seen / 1000 })
+            Ok(ListedSession {
+                id: parse(&id)?,
+                session: replies::session(&record)?,
+                last_seen_at: seen / 1000,
+            })
         };
         page.into_iter().map(listed).collect()
     }
 
     async fn tend_ledger(&self, ledger: Ledger<'_>) -> Result<LedgerReport> {
         let roster = Some(keys::roster(ledger.realm, Roster::Realm));
-        replies::report(self.run_on_ledger::<Array>(&LUA.tend_ledger, ledger, roster, ABANDONED_LEDGER_TTL_MS).await?.into())
+        replies::report(
+            self.run_on_ledger::<Array>(&LUA.tend_ledger, ledger, roster, ABANDONED_LEDGER_TTL_MS)
+                .await?
+                .into(),
+        )
     }
 
     async fn write_quota(&self, realm: &str, write: &QuotaWrite) -> Result<QuotaWritten> {

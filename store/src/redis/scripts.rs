@@ -17,7 +17,9 @@ pub struct Script {
 
 impl Script {
     fn new(file: &str) -> Self {
-        let expand = |text: String, (name, library): &(&str, &str)| text.replace(&format!("--#include {name}"), library);
+        let expand = |text: String, (name, library): &(&str, &str)| {
+            text.replace(&format!("--#include {name}"), library)
+        };
         let source = LIBRARIES.iter().fold(file.to_owned(), expand);
         Self { sha1: redis::Script::new(&source).get_hash().to_owned(), source }
     }

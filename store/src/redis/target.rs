@@ -2,8 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 use redis::{
-    Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, RedisConnectionInfo, RedisResult, TlsCertificates,
-    TlsMode,
+    Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, RedisConnectionInfo, RedisResult,
+    TlsCertificates, TlsMode,
     cluster::ClusterClient,
     io::tcp::TcpSettings,
     sentinel::{SentinelClient, SentinelClientBuilder, SentinelServerType},
@@ -44,7 +44,9 @@ impl Address {
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
         let mut path = path.split('/').filter(|part| !part.is_empty());
-        let decoded = |part: &str| Some(percent_decode_str(part).decode_utf8_lossy().into_owned()).filter(|part| !part.is_empty());
+        let decoded = |part: &str| {
+            Some(percent_decode_str(part).decode_utf8_lossy().into_owned()).filter(|part| !part.is_empty())
+        };
 
         let (transport, kind) = scheme.split_once('+').unwrap_or((scheme, ""));
         let (topology, default_port) = match (transport, kind) {
@@ -62,13 +64,24 @@ impl Address {
             let name = url.host_str().filter(|name| !name.is_empty())?.trim_matches(['[', ']']);
             Some((name.to_owned(), url.port().unwrap_or(default_port)))
         };
-        let nodes = hosts.split(',').map(node).collect::<Option<_>>().ok_or_else(|| invalid("has a bad host or port"))?;
+        let nodes = hosts
+            .split(',')
+            .map(node)
+            .collect::<Option<_>>()
+            .ok_or_else(|| invalid("has a bad host or port"))?;
         let db = match (path.next().map_or(Ok(0), str::parse::<u16>), path.next()) {
             (Ok(db), None) if db == 0 || topology != Topology::Cluster => db.into(),
             _ => return Err(invalid("has a bad database number")),
         };
         let (username, password) = login.split_once(':').unwrap_or((login, ""));
-        Ok(Self { topology, tls: transport == "rediss", nodes, username: decoded(username), password: decoded(password), db })
+        Ok(Self {
+            topology,
+            tls: transport == "rediss",
+            nodes,
+            username: decoded(username),
+            password: decoded(password),
+            db,
+        })
     }
 
     fn node_addresses(&self) -> impl Iterator<Item = ConnectionAddr> {
@@ -83,7 +96,10 @@ impl Address {
         let login = self.username.iter().fold(login, RedisConnectionInfo::set_username);
         let login = self.password.iter().fold(login, RedisConnectionInfo::set_password);
         let info = |node: ConnectionAddr| {
-            Ok(node.into_connection_info()?.set_redis_settings(login.clone()).set_tcp_settings(tcp_settings()))
+            Ok(node
+                .into_connection_info()?
+                .set_redis_settings(login.clone())
+                .set_tcp_settings(tcp_settings()))
         };
         self.node_addresses().map(info).collect()
     }
@@ -127,20 +143,36 @@ impl Target {
                     .retries(3)
                     .min_retry_wait(10)
                     .max_retry_wait(50);
-                Self::Cluster(Box::new(ca.into_iter().fold(builder, |builder, ca| builder.certs(ca)).build()?))
+                Self::Cluster(Box::new(
+                    ca.into_iter().fold(builder, |builder, ca| builder.certs(ca)).build()?,
+                ))
             }
             Topology::Sentinel { master } => {
-                let mut builder = SentinelClientBuilder::new(address.node_addresses(), master, SentinelServerType::Master)?
-                    .set_client_to_redis_db(address.db)
-                    .set_client_to_redis_tcp_settings(tcp_settings());
-                builder = address.username.iter().fold(builder, SentinelClientBuilder::set_client_to_redis_username);
-                builder = address.password.iter().fold(builder, SentinelClientBuilder::set_client_to_redis_password);
-                builder = options.sentinel_password.iter().fold(builder, SentinelClientBuilder::set_client_to_sentinel_password);
+                let mut builder =
+                    SentinelClientBuilder::new(address.node_addresses(), master, SentinelServerType::Master)?
+                        .set_client_to_redis_db(address.db)
+                        .set_client_to_redis_tcp_settings(tcp_settings());
+                builder = address
+                    .username
+                    .iter()
+                    .fold(builder, SentinelClientBuilder::set_client_to_redis_username);
+                builder = address
+                    .password
+                    .iter()
+                    .fold(builder, SentinelClientBuilder::set_client_to_redis_password);
+                builder = options
+                    .sentinel_password
+                    .iter()
+                    .fold(builder, SentinelClientBuilder::set_client_to_sentinel_password);
                 if address.tls {
-                    builder = builder.set_client_to_redis_tls_mode(TlsMode::Secure).set_client_to_sentinel_tls_mode(TlsMode::Secure);
+                    builder = builder
+                        .set_client_to_redis_tls_mode(TlsMode::Secure)
+                        .set_client_to_sentinel_tls_mode(TlsMode::Secure);
                 }
                 if let Some(ca) = ca {
-                    builder = builder.set_client_to_redis_certificates(ca.clone()).set_client_to_sentinel_certificates(ca);
+                    builder = builder
+                        .set_client_to_redis_certificates(ca.clone())
+                        .set_client_to_sentinel_certificates(ca);
                 }
                 Self::Sentinel(Box::new(builder.build()?.into()))
             }

@@ -52,7 +52,8 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
     let realm = if dice.below(20) == 0 { "other" } else { REALM };
     let key = PairingKey { realm, ..key(dice.below(3).into()) };
     let bearer = Bearer { tid: key.tid, token: dice.digest("token", 2) };
-    let (id, handle, owner) = (dice.digest("session", 9), dice.digest("handle", 3), owner(dice.below(2).into()));
+    let (id, handle, owner) =
+        (dice.digest("session", 9), dice.digest("handle", 3), owner(dice.below(2).into()));
     let schema = dice.pick(&["", "a b", "é\n%s"]);
     let binding = Binding { bearer, handle, schema: schema.into() };
     let roster = dice.pick(&[Roster::Realm, Roster::User(Digest::of("ann"))]);
@@ -77,7 +78,9 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         7 => ask!(locate_secret(realm, bearer.token)),
         8 => ask!(forget_secret(realm, bearer.token)),
         9 | 10 => ask!(spend_allocation(realm, Digest::of("caller"), rate, charge)),
-        11 | 12 => ask!(reserve_pairing(key, roster, long_ms, Some(ledger.limits).filter(|_| dice.below(4) > 0))),
+        11 | 12 => {
+            ask!(reserve_pairing(key, roster, long_ms, Some(ledger.limits).filter(|_| dice.below(4) > 0)))
+        }
         13 => ask!(release_pairing(key, roster)),
         14 => {
             let first = store.list_roster(realm, roster, None, 1).await.unwrap().pop();
@@ -85,7 +88,16 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         }
         15 | 16 => {
             let uid = dice.pick(&[None, Some("ann {x}")]);
-            ask!(create_pairing(key, &NewPairing { token: bearer.token, token_ttl_ms: long_ms, origin: "o", uid, owner_only: dice.coin() }))
+            ask!(create_pairing(
+                key,
+                &NewPairing {
+                    token: bearer.token,
+                    token_ttl_ms: long_ms,
+                    origin: "o",
+                    uid,
+                    owner_only: dice.coin()
+                }
+            ))
         }
         17 | 18 => ask!(read_pairing(key)),
         19..=24 => {
@@ -98,13 +110,18 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         29 => ask!(activate(key, owner.socket)),
         30 | 31 => {
             let new = dice.digest("token", 2);
-            ask!(rotate_token(key, Rotation { old: bearer.token, new, token_ttl_ms: long_ms, socket_due_ms: short_ms }))
+            ask!(rotate_token(
+                key,
+                Rotation { old: bearer.token, new, token_ttl_ms: long_ms, socket_due_ms: short_ms }
+            ))
         }
         32 if dice.below(6) == 0 => ask!(revoke_pairing(key)),
         32..=34 => ask!(add_handle(realm, &binding, 2)),
         35 if dice.coin() => ask!(drop_handle(key, handle)),
         35 => ask!(note_handle_schema(key, handle, schema)),
-        36 | 37 => ask!(append_log(key, &LogBatch { entries: dice.pick(&[1, 50, 100]), sealed: charge.0.into() })),
+        36 | 37 => {
+            ask!(append_log(key, &LogBatch { entries: dice.pick(&[1, 50, 100]), sealed: charge.0.into() }))
+        }
         38 => ask!(read_log(key)),
         39 | 40 => {
             let confirm = if dice.coin() { Confirm::Proposed } else { Confirm::Decided };
@@ -119,12 +136,20 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         53 => ask!(note_session_schema(realm, id, handle, schema)),
         54..=57 => ask!(touch_session(ledger, id)),
         58 if dice.below(4) == 0 => {
-            ask!(delete_session(ledger, id, Deletion { rescue_until: now + short_ms, signed: dice.coin(), request: charge }))
+            ask!(delete_session(
+                ledger,
+                id,
+                Deletion { rescue_until: now + short_ms, signed: dice.coin(), request: charge }
+            ))
         }
         58 => ask!(evict_session(ledger, id)),
         59 => ask!(list_sessions(realm, dice.pick(&["", ":8", "0"]), 5)),
         60 if dice.below(3) == 0 => {
-            let write = QuotaWrite { spec: Some(dice.spec()).filter(|_| dice.below(5) > 0), owner: dice.pick(&["", "x"]).into(), force: dice.coin() };
+            let write = QuotaWrite {
+                spec: Some(dice.spec()).filter(|_| dice.below(5) > 0),
+                owner: dice.pick(&["", "x"]).into(),
+                force: dice.coin(),
+            };
             ask!(write_quota(realm, &write))
         }
         60 if dice.coin() => ask!(renew_lease(&owner.replica, short_ms)),
@@ -150,21 +175,39 @@ async fn both_stores_give_the_same_answers_and_redis_ends_empty() {
         let (mut memory_limits, mut redis_limits) = (Limits::default(), Limits::default());
         for n in 0..STEPS {
             let expected = step(&mut memory, &mut memory_limits, seed * STEPS + n).await;
-            assert_eq!(step(&mut redis, &mut redis_limits, seed * STEPS + n).await, expected, "seed {seed}, step {n}");
+            assert_eq!(
+                step(&mut redis, &mut redis_limits, seed * STEPS + n).await,
+                expected,
+                "seed {seed}, step {n}"
+            );
             seen.insert(format!("{} {}", expected.0, expected.1.split([' ', '(']).next().unwrap()));
         }
     }
     for outcome in [
-        "gate_call Open", "gate_call Limited", "gate_call Moving", "gate_call Away", "rotate_token Some",
-        "admit_session Full", "admit_session StaleLimits", "resurrect_session Placed", "bind_session Gone",
-        "touch_session Dormant", "unbind_session 1", "reserve_pairing Full", "put_confirm Some",
+        "gate_call Open",
+        "gate_call Limited",
+        "gate_call Moving",
+        "gate_call Away",
+        "rotate_token Some",
+        "admit_session Full",
+        "admit_session StaleLimits",
+        "resurrect_session Placed",
+        "bind_session Gone",
+        "touch_session Dormant",
+        "unbind_session 1",
+        "reserve_pairing Full",
+        "put_confirm Some",
     ] {
         assert!(seen.contains(outcome), "the operations never reached `{outcome}`");
     }
 
     redis.advance(2 * DAY_MS);
     for realm in [REALM, "other"] {
-        redis.store.write_quota(realm, &QuotaWrite { spec: None, owner: String::new(), force: true }).await.unwrap();
+        redis
+            .store
+            .write_quota(realm, &QuotaWrite { spec: None, owner: String::new(), force: true })
+            .await
+            .unwrap();
         redis.store.tend_ledger(Ledger { realm, limits: &Limits::default() }).await.unwrap();
     }
     assert_eq!(redis.redis_keys(), [""; 0]);

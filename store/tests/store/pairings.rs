@@ -22,7 +22,13 @@ const TOKEN: fn() -> Secret = || Secret::Token(bearer(1).token);
 const GRACE: Grace = Grace { ms: 60_000, moving: false };
 
 async fn mint(rig: &Rig) {
-    let new = NewPairing { token: bearer(1).token, token_ttl_ms: DAY_MS, origin: "http://a", uid: None, owner_only: false };
+    let new = NewPairing {
+        token: bearer(1).token,
+        token_ttl_ms: DAY_MS,
+        origin: "http://a",
+        uid: None,
+        owner_only: false,
+    };
     assert_eq!(rig.store.create_pairing(key(1), &new).await, Ok(rig.now() + DAY_MS));
 }
 
@@ -91,11 +97,19 @@ async fn a_late_close_cannot_unpair_a_newer_socket(rig: Rig) {
 async fn one_claim_wins_and_ends_the_old_secrets(mut rig: Rig) {
     pair(&rig).await;
     rig.store.add_handle(REALM, &binding(1, "h"), 8).await.unwrap();
-    let to = |new| Rotation { old: bearer(1).token, new: Digest::of(new), token_ttl_ms: DAY_MS, socket_due_ms: 1000 };
+    let to = |new| Rotation {
+        old: bearer(1).token,
+        new: Digest::of(new),
+        token_ttl_ms: DAY_MS,
+        socket_due_ms: 1000,
+    };
     assert_eq!(rig.store.rotate_token(key(1), to("early")).await, Ok(None));
     rig.store.detach_tab(key(1), owner(1).socket, GRACE).await.unwrap();
 
-    assert_eq!(rig.store.rotate_token(key(1), to("first")).await.unwrap().unwrap().ended_handles, [Digest::of("h")]);
+    assert_eq!(
+        rig.store.rotate_token(key(1), to("first")).await.unwrap().unwrap().ended_handles,
+        [Digest::of("h")]
+    );
     assert_eq!(rig.store.rotate_token(key(1), to("second")).await, Ok(None));
     assert!(rig.store.rotate_token(key(1), to("first")).await.unwrap().is_some(), "a repeat succeeds");
     assert_eq!(gate(&rig, TOKEN()).await, Gate::Denied);
@@ -120,7 +134,10 @@ async fn revocation_is_final_and_drops_app_data(rig: Rig) {
 
 async fn the_rate_refills_and_a_repeat_is_charged_once(mut rig: Rig) {
     let spend = async |rig: &Rig, charge: u8| {
-        rig.store.spend_allocation(REALM, Digest::of("me"), Rate::per_minute(2), ChargeId([charge; 4])).await.unwrap()
+        rig.store
+            .spend_allocation(REALM, Digest::of("me"), Rate::per_minute(2), ChargeId([charge; 4]))
+            .await
+            .unwrap()
     };
     assert_eq!([spend(&rig, 1).await, spend(&rig, 1).await, spend(&rig, 2).await], [None; 3]);
     assert_eq!(spend(&rig, 3).await, Some(30_000));
@@ -160,7 +177,8 @@ async fn the_log_keeps_what_its_limits_need(rig: Rig) {
 
 async fn the_first_decision_stands_for_five_minutes(mut rig: Rig) {
     pair(&rig).await;
-    let (id, proposed, yes) = (Digest::of("card"), Confirm::Proposed(b"p".into()), Confirm::Decided(b"yes".into()));
+    let (id, proposed, yes) =
+        (Digest::of("card"), Confirm::Proposed(b"p".into()), Confirm::Decided(b"yes".into()));
     assert_eq!(rig.store.put_confirm(key(1), id, &proposed).await, Ok(None));
     assert_eq!(rig.store.put_confirm(key(1), id, &yes).await, Ok(Some(proposed.clone())));
     for late in [Confirm::Decided(b"no".into()), proposed] {
@@ -181,7 +199,9 @@ async fn the_first_decision_stands_for_five_minutes(mut rig: Rig) {
 
 async fn a_roster_is_exact_and_pages_in_order(mut rig: Rig) {
     let limits = limits(r#"{"maxPairings":3}"#);
-    let reserve = async |rig: &Rig, n| rig.store.reserve_pairing(key(n), Roster::Realm, 1000, Some(&limits)).await.unwrap();
+    let reserve = async |rig: &Rig, n| {
+        rig.store.reserve_pairing(key(n), Roster::Realm, 1000, Some(&limits)).await.unwrap()
+    };
     for n in [1, 2, 3, 3] {
         assert_eq!(reserve(&rig, n).await, Reservation::Reserved);
     }

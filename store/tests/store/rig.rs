@@ -13,7 +13,8 @@ pub const REALM: &str = "shop";
 pub const DAY_MS: u64 = 86_400_000;
 /// Far ahead of Redis's own clock, so that only [`Rig::advance`] expires a key.
 const START_MS: u64 = 4_000_000_000_000;
-pub const RULES: CallRules = CallRules { rate: Rate::per_second(1000), sliding_ms: 0, handle_idle_ms: 10_000 };
+pub const RULES: CallRules =
+    CallRules { rate: Rate::per_second(1000), sliding_ms: 0, handle_idle_ms: 10_000 };
 
 struct Server {
     process: Child,
@@ -31,10 +32,21 @@ impl Drop for Server {
 impl Server {
     /// `None` if another process took a port first.
     fn start() -> Option<(Self, String)> {
-        let [port, bus] = [(); 2].map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).map(|l| l.local_addr().unwrap().port());
+        let [port, bus] = [(); 2]
+            .map(|_| TcpListener::bind("127.0.0.1:0").unwrap())
+            .map(|l| l.local_addr().unwrap().port());
         let folder = tempfile::tempdir().unwrap();
         let mut process = Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--save", "", "--cluster-enabled", "yes", "--unixsocket", "control"])
+            .args([
+                "--bind",
+                "127.0.0.1",
+                "--save",
+                "",
+                "--cluster-enabled",
+                "yes",
+                "--unixsocket",
+                "control",
+            ])
             .args(["--port", &port.to_string(), "--cluster-port", &bus.to_string()])
             .current_dir(folder.path())
             .stdout(Stdio::null())
@@ -46,8 +58,15 @@ impl Server {
             assert!(Instant::now() < deadline, "Redis did not start");
             if let Ok(mut control) = client.get_connection() {
                 let _ = redis::cmd("CLUSTER").arg(&["ADDSLOTSRANGE", "0", "16383"]).exec(&mut control);
-                if redis::cmd("CLUSTER").arg("INFO").query(&mut control).is_ok_and(|info: String| info.contains("state:ok")) {
-                    return Some((Self { process, control, _folder: folder }, format!("redis://127.0.0.1:{port}")));
+                if redis::cmd("CLUSTER")
+                    .arg("INFO")
+                    .query(&mut control)
+                    .is_ok_and(|info: String| info.contains("state:ok"))
+                {
+                    return Some((
+                        Self { process, control, _folder: folder },
+                        format!("redis://127.0.0.1:{port}"),
+                    ));
                 }
             }
             std::thread::sleep(Duration::from_millis(20));
@@ -71,7 +90,8 @@ impl Rig {
     pub fn redis() -> Self {
         let (server, url) = (0..5).find_map(|_| Server::start()).expect("Redis keeps exiting");
         let clock = ManualClock::at_ms(START_MS);
-        let store = RedisStore::new(RedisOptions { url, clock: Some(clock.clone()), ..Default::default() }).unwrap();
+        let store =
+            RedisStore::new(RedisOptions { url, clock: Some(clock.clone()), ..Default::default() }).unwrap();
         Self { store: Box::new(store), clock, server: Some(server) }
     }
 

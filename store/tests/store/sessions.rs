@@ -57,13 +57,20 @@ impl Desk {
 }
 
 async fn anonymous_sessions_evict_only_each_other(rig: Rig) {
-    let mut desk = Desk(rig, limits(r#"{"maxSessions":3,"maxUnauthenticatedSessions":2,"maxResurrectableSessions":1}"#));
-    assert_eq!([desk.admit("user", Some(1)).await, desk.admit("a", None).await, desk.admit("b", None).await], [PLACED; 3]);
+    let mut desk =
+        Desk(rig, limits(r#"{"maxSessions":3,"maxUnauthenticatedSessions":2,"maxResurrectableSessions":1}"#));
+    assert_eq!(
+        [desk.admit("user", Some(1)).await, desk.admit("a", None).await, desk.admit("b", None).await],
+        [PLACED; 3]
+    );
     desk.touch("a").await;
     assert_eq!(desk.admit("c", None).await, EVICTED_ONE);
     assert_eq!(desk.touch("b").await, "dormant");
     assert_eq!(desk.admit("other user", Some(2)).await, EVICTED_ONE);
-    assert_eq!([desk.touch("user").await, desk.touch("a").await, desk.touch("b").await], ["authenticated", "dormant", "unknown"]);
+    assert_eq!(
+        [desk.touch("user").await, desk.touch("a").await, desk.touch("b").await],
+        ["authenticated", "dormant", "unknown"]
+    );
 }
 
 async fn a_refused_admission_evicts_nothing(rig: Rig) {
@@ -99,7 +106,8 @@ async fn traffic_renews_the_idle_clock_but_never_a_lifetime(rig: Rig) {
 }
 
 async fn resurrection_keeps_the_original_clock(rig: Rig) {
-    let mut desk = Desk(rig, limits(r#"{"maxUnauthenticatedSessions":1,"unauthenticatedMaxLifetimeMs":1000}"#));
+    let mut desk =
+        Desk(rig, limits(r#"{"maxUnauthenticatedSessions":1,"unauthenticatedMaxLifetimeMs":1000}"#));
     desk.admit("a", None).await;
     desk.0.advance(900);
     desk.admit("b", None).await;
@@ -121,7 +129,10 @@ async fn a_delete_outlasts_resurrection_and_rescue(rig: Rig) {
     };
     assert!(!delete(&desk, "made up", 1).await);
     for id in ["dormant", "live", "forgotten"] {
-        assert_eq!([delete(&desk, id, 1).await, delete(&desk, id, 1).await, delete(&desk, id, 2).await], [true, true, false]);
+        assert_eq!(
+            [delete(&desk, id, 1).await, delete(&desk, id, 1).await, delete(&desk, id, 2).await],
+            [true, true, false]
+        );
     }
     desk.0.advance(DAY_MS - 10);
     for id in ["dormant", "live", "forgotten"] {
@@ -131,11 +142,13 @@ async fn a_delete_outlasts_resurrection_and_rescue(rig: Rig) {
 }
 
 async fn unbinding_restarts_the_provisional_clock(rig: Rig) {
-    let mut desk = Desk(rig, limits(r#"{"maxUnauthenticatedSessions":1,"unauthenticatedMaxLifetimeMs":1000}"#));
+    let mut desk =
+        Desk(rig, limits(r#"{"maxUnauthenticatedSessions":1,"unauthenticatedMaxLifetimeMs":1000}"#));
     desk.bind("a", 1).await;
     desk.0.advance(5000);
     desk.admit("b", None).await;
-    let unbind = async |handle| desk.0.store.unbind_session(desk.ledger(), Digest::of("a"), Digest::of(handle)).await;
+    let unbind =
+        async |handle| desk.0.store.unbind_session(desk.ledger(), Digest::of("a"), Digest::of(handle)).await;
     assert_eq!([unbind("an older handle").await, unbind("a").await], [Ok(0), Ok(1)]);
     desk.0.advance(900);
     assert_eq!([desk.touch("a").await, desk.touch("b").await], ["provisional", "dormant"]);
@@ -159,7 +172,10 @@ async fn no_admission_goes_by_an_old_ceiling(rig: Rig) {
     let mut desk = Desk(rig, limits("{}"));
     desk.0.store.write_quota(REALM, &write(Some(r#"{"maxSessions":1}"#), "", false)).await.unwrap();
     assert_eq!(desk.admit("a", None).await, Admission::StaleLimits);
-    assert_eq!(desk.0.store.reserve_pairing(key(1), Roster::Realm, 1, Some(&desk.1)).await, Ok(Reservation::StaleLimits));
+    assert_eq!(
+        desk.0.store.reserve_pairing(key(1), Roster::Realm, 1, Some(&desk.1)).await,
+        Ok(Reservation::StaleLimits)
+    );
     let stored = desk.tend().await.quota.unwrap();
     desk.1 = Limits { quota: stored.spec.over(&Default::default()), revision: stored.revision };
     assert_eq!([desk.admit("a", Some(1)).await, desk.admit("b", Some(2)).await], [PLACED, Admission::Full]);

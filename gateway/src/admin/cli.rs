@@ -1,0 +1,258 @@
+//! `lapgate admin`.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, Subcommand};
+use lapgate_proto::{
+    admin::{admin_client::AdminClient, revoke_request::Target, *},
+    quota::QuotaSpec,
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tonic::{
+    Code, Status,
+    metadata::MetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
+};
+
+use super::tables::Table;
+use crate::config::environment;
+
+const PAGE_SIZE: u32 = 1000;
+
+#[derive(Args)]
+#[command(
+    after_help = "The token comes from LAPGATE_ADMIN_TOKEN, or the file that LAPGATE_ADMIN_TOKEN_FILE names."
+)]
+pub struct Options {
+    /// Any replica's gRPC listener, which it logs at start
+    #[arg(
+        long,
+        global = true,
+        env = "LAPGATE_ENDPOINT",
+        value_name = "URL",
+        default_value = "http://127.0.0.1:8788"
+    )]
+    endpoint: String,
+    #[arg(
+        long,
+        global = true,
+        env = "LAPGATE_REALM",
+        default_value = "default",
+        help = "The realm to act on"
+    )]
+    realm: String,
+    /// Print JSON instead of a table
+    #[arg(long, global = true, env = "LAPGATE_JSON")]
+    json: bool,
+    /// Trust this CA (PEM) for an https endpoint, instead of the system's
+    #[arg(long, global = true, env = "LAPGATE_TLS_CA", value_name = "FILE")]
+    tls_ca: Option<PathBuf>,
+    /// The name on the gateway's certificate, if it is not the endpoint's host
+    #[arg(long, global = true, env = "LAPGATE_TLS_NAME", value_name = "NAME")]
+    tls_name: Option<String>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show or override a realm's quota
+    Quota {
+        #[command(subcommand)]
+        command: Option<QuotaCommand>,
+    },
+    /// Show how much of its quota a realm uses
+    Usage,
+    /// List pairings
+    Pairings,
+    /// List MCP sessions, or evict one
+    Sessions {
+        /// Free this session's slot; its client may connect again
+        #[arg(long, value_name = "REF")]
+        evict: Option<String>,
+    },
+    /// End a pairing, or all of a user's
+    #[group(required = true, multiple = false)]
+    Revoke {
+        /// The pairing
+        #[arg(long)]
+        tid: Option<String>,
+        /// The user
+        #[arg(long)]
+        uid: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+enum QuotaCommand {
+    /// Show the realm's quota (the default)
+    Get,
+    /// Show every realm's
+    List,
+    /// Override keys, such as maxSessions=200 callRate=20/second, and keep the other overrides
+    Set {
+        #[arg(required = true, value_name = "KEY=VALUE")]
+        settings: Vec<String>,
+        /// Even if an AgentQuota owns it, which will then set it back
+        #[arg(long)]
+        force: bool,
+    },
+    /// Return to the configured quota
+    Clear {
+        /// Even if an AgentQuota owns it, which will then set it back
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+type Client<I> = AdminClient<InterceptedService<Channel, I>>;
+
+async fn connect(options: &Options) -> Result<Client<impl Interceptor + use<>>> {
+    let token = environment::secret("LAPGATE_ADMIN_TOKEN")?
+        .context("set LAPGATE_ADMIN_TOKEN to the gateway's admin token")?;
+    let authorization = MetadataValue::try_from(format!("Bearer {token}"))
+        .context("LAPGATE_ADMIN_TOKEN is not plain text")?;
+    let scheme = if options.tls_ca.is_some() { "https" } else { "http" };
+    let url = if options.endpoint.contains("://") {
+        options.endpoint.clone()
+    } else {
+        format!("{scheme}://{}", options.endpoint)
+    };
+    let mut endpoint =
+        Endpoint::from_shared(url.clone()).with_context(|| format!("--endpoint {url:?} is not a URL"))?;
+    if url.starts_with("https:") {
+        let tls = match &options.tls_ca {
+            Some(path) => ClientTlsConfig::new()
+                .ca_certificate(Certificate::from_pem(environment::read_secret_file(path)?)),
+            None => ClientTlsConfig::new().with_enabled_roots(),
+        };
+        endpoint =
+            endpoint.tls_config(options.tls_name.iter().fold(tls, |tls, name| tls.domain_name(name)))?;
+    }
+    let channel =
+        endpoint.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_secs(60)).connect().await;
+    let channel = channel.with_context(|| {
+        format!("cannot reach {url}; --endpoint is the gRPC address that the gateway logs")
+    })?;
+    Ok(AdminClient::with_interceptor(channel, move |mut request: tonic::Request<()>| {
+        request.metadata_mut().insert("authorization", authorization.clone());
+        Ok(request)
+    }))
+}
+
+/// The overrides in `current`, with `settings` on top.
+fn with_settings(current: Option<Quota>, settings: &[String]) -> Result<Quota> {
+    let mut keys = json!(current.unwrap_or_default());
+    for setting in settings {
+        let (key, value) =
+            setting.split_once('=').with_context(|| format!("{setting:?} is not KEY=VALUE"))?;
+        keys[key] = value.parse::<serde_json::Number>().map_or(json!(value), Value::Number);
+        serde_json::from_value::<QuotaSpec>(keys.clone()).with_context(|| format!("cannot set {key}"))?;
+    }
+    Ok(serde_json::from_value::<QuotaSpec>(keys)?.into())
+}
+
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref::<Status>() {
+        Some(status) if status.code() == Code::Unimplemented => {
+            anyhow!("the admin API is off: start the gateway with LAPGATE_ADMIN_TOKEN")
+        }
+        Some(status) if status.code() == Code::Unauthenticated => {
+            anyhow!("the gateway refused this LAPGATE_ADMIN_TOKEN")
+        }
+        Some(status) => anyhow!("{} ({:?})", status.message(), status.code()),
+        None => error,
+    }
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    options.execute(connect(&options).await?).await.map_err(explain)
+}
+
+impl Options {
+    fn show(&self, answer: &(impl Table + Serialize)) -> Result<()> {
+        let mut out = io::stdout().lock();
+        let written = if self.json { writeln!(out, "{:#}", json!(answer)) } else { answer.print(out) };
+        // Such as `| head`.
+        let is_unwanted = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+        ensure!(written.as_ref().err().is_none_or(is_unwanted), "cannot write to stdout: {written:?}");
+        Ok(())
+    }
+
+    async fn execute(&self, mut client: Client<impl Interceptor>) -> Result<()> {
+        let realm = || self.realm.clone();
+        let page = |page_token| ListRequest { realm: realm(), page_size: PAGE_SIZE, page_token };
+        match &self.command {
+            Command::Quota { command: None | Some(QuotaCommand::Get) } => {
+                self.show(client.get_quota(GetQuotaRequest { realm: realm() }).await?.get_ref())
+            }
+            Command::Quota { command: Some(QuotaCommand::List) } => {
+                self.show(client.list_quotas(ListQuotasRequest {}).await?.get_ref())
+            }
+            Command::Quota { command: Some(QuotaCommand::Set { settings, force }) } => {
+                let current =
+                    client.get_quota(GetQuotaRequest { realm: realm() }).await?.into_inner().overrides;
+                let overrides = Some(with_settings(current, settings)?);
+                self.show(
+                    client
+                        .set_quota(SetQuotaRequest {
+                            realm: realm(),
+                            overrides,
+                            owner: String::new(),
+                            force: *force,
+                        })
+                        .await?
+                        .get_ref(),
+                )
+            }
+            Command::Quota { command: Some(QuotaCommand::Clear { force }) } => self.show(
+                client
+                    .clear_quota(ClearQuotaRequest { realm: realm(), owner: String::new(), force: *force })
+                    .await?
+                    .get_ref(),
+            ),
+            Command::Usage => {
+                self.show(client.get_usage(GetUsageRequest { realm: realm() }).await?.get_ref())
+            }
+            Command::Pairings => {
+                let mut all = client.list_pairings(page(String::new())).await?.into_inner();
+                while !all.next_page_token.is_empty() {
+                    let next = client.list_pairings(page(all.next_page_token)).await?.into_inner();
+                    all = ListPairingsResponse {
+                        pairings: all.pairings.into_iter().chain(next.pairings).collect(),
+                        ..next
+                    };
+                }
+                self.show(&all)
+            }
+            Command::Sessions { evict: None } => {
+                let mut all = client.list_sessions(page(String::new())).await?.into_inner();
+                while !all.next_page_token.is_empty() {
+                    let next = client.list_sessions(page(all.next_page_token)).await?.into_inner();
+                    all = ListSessionsResponse {
+                        sessions: all.sessions.into_iter().chain(next.sessions).collect(),
+                        ..next
+                    };
+                }
+                self.show(&all)
+            }
+            Command::Sessions { evict: Some(session) } => self.show(
+                client
+                    .evict_session(EvictSessionRequest { realm: realm(), r#ref: session.clone() })
+                    .await?
+                    .get_ref(),
+            ),
+            Command::Revoke { tid, uid } => {
+                let target = tid.clone().map(Target::Tid).or(uid.clone().map(Target::Uid));
+                self.show(client.revoke(RevokeRequest { realm: realm(), target }).await?.get_ref())
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The admin API's answers as tables.
+
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use lapgate_proto::admin::*;
+use serde_json::Value;
+use tabwriter::TabWriter;
+
+pub trait Table {
+    /// The first row holds the headings.
+    fn rows(&self) -> Vec<Vec<String>>;
+
+    fn print(&self, out: impl Write) -> io::Result<()> {
+        // A uid is anyone's text, and must not steer a terminal.
+        let printable = |cell: &String| match cell.as_str() {
+            "" => "-".to_owned(),
+            text if text.contains(char::is_control) => text.escape_debug().to_string(),
+            text => text.to_owned(),
+        };
+        let mut table = TabWriter::new(out);
+        for row in self.rows() {
+            writeln!(table, "{}", row.iter().map(printable).collect::<Vec<_>>().join("\t"))?;
+        }
+        table.flush()
+    }
+}
+
+macro_rules! row {
+    ($($cell:expr),*) => { vec![$($cell.to_string()),*] };
+}
+
+fn time(ms: u64) -> String {
+    Timestamp::from_second((ms / 1000) as i64).map(|time| time.to_string()).unwrap_or_default()
+}
+
+fn with_headings(headings: &str, rows: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
+    std::iter::once(headings.split(' ').map(String::from).collect()).chain(rows).collect()
+}
+
+fn quota_rows(quota: &RealmQuota) -> Vec<Vec<String>> {
+    let (effective, overrides) = (serde_json::json!(quota.effective), serde_json::json!(quota.overrides));
+    let row = |(key, value): (&String, &Value)| {
+        let source = match quota.owner.as_str() {
+            _ if overrides[key].is_null() => "config",
+            "" => "override",
+            owner => owner,
+        };
+        row![quota.realm, key, value.as_str().map_or(value.to_string(), String::from), source]
+    };
+    effective.as_object().into_iter().flatten().map(row).collect()
+}
+
+const QUOTA_HEADINGS: &str = "REALM KEY VALUE SOURCE";
+
+impl Table for RealmQuota {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings(QUOTA_HEADINGS, quota_rows(self))
+    }
+}
+
+impl Table for ListQuotasResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings(QUOTA_HEADINGS, self.quotas.iter().flat_map(quota_rows))
+    }
+}
+
+impl Table for Usage {
+    fn rows(&self) -> Vec<Vec<String>> {
+        let quota = self.effective.clone().unwrap_or_default();
+        let rows = [
+            row![self.realm, "sessions", self.sessions, quota.max_sessions()],
+            row![
+                self.realm,
+                "unauthenticatedSessions",
+                self.unauthenticated_sessions,
+                quota.max_unauthenticated_sessions()
+            ],
+            row![
+                self.realm,
+                "resurrectableSessions",
+                self.resurrectable_sessions,
+                quota.max_resurrectable_sessions()
+            ],
+            row![self.realm, "pairings", self.pairings, quota.max_pairings()],
+            row![self.realm, "replicas", self.replicas, ""],
+        ];
+        with_headings("REALM RESOURCE USED LIMIT", rows)
+    }
+}
+
+impl Table for ListPairingsResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        let row = |it: &Pairing| {
+            row![it.tid, it.uid, it.status, time(it.created_at), time(it.last_seen_at), it.replica]
+        };
+        with_headings("TID UID STATUS CREATED LAST-SEEN REPLICA", self.pairings.iter().map(row))
+    }
+}
+
+impl Table for ListSessionsResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        let row = |it: &Session| {
+            row![it.r#ref, it.authenticated, it.connected, it.tid, time(it.created_at), time(it.last_seen_at)]
+        };
+        with_headings("REF AUTHENTICATED CONNECTED TID CREATED LAST-SEEN", self.sessions.iter().map(row))
+    }
+}
+
+impl Table for RevokeResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings("REVOKED", [row![self.revoked]])
+    }
+}
+
+impl Table for EvictSessionResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        vec![row!["Evicted."]]
+    }
+}

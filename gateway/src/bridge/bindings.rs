@@ -1,0 +1,124 @@
+//! The apps that this process is connected to, and the tools on them.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use lapgate_proto::{json::Fields, lap::Call};
+use parking_lot::Mutex;
+use url::Url;
+
+use super::lap_client::{LapClient, Target};
+use crate::{
+    mcp::{
+        invocation::{Action, Invocation},
+        results::{self, DISCONNECTED, HANDLE_ENDED, HOW_TO_CONNECT, ToolResult},
+    },
+    secret::HANDLE,
+};
+
+/// Past this many, the least recently used handle ends.
+const MAX_HANDLES: usize = 64;
+
+struct Binding {
+    handle: String,
+    target: Target,
+    described: Mutex<Described>,
+}
+
+/// What the last `observe` said of the app.
+struct Described {
+    description: Option<String>,
+    schema: String,
+}
+
+impl Described {
+    fn of(observed: &str) -> Self {
+        let description =
+            Fields::parse(observed).and_then(|seen| seen.get("description")).map(|raw| raw.json().to_owned());
+        Self { description, schema: results::schema_hash(observed) }
+    }
+}
+
+pub struct Bindings {
+    client: LapClient,
+    /// The most recently used first.
+    all: Mutex<VecDeque<Arc<Binding>>>,
+    /// The handle that calls without one use. In revision 2026-07-28 a process is no conversation, so not there.
+    current: Mutex<Option<String>>,
+}
+
+impl Bindings {
+    pub fn new() -> reqwest::Result<Self> {
+        Ok(Self { client: LapClient::new()?, all: Mutex::default(), current: Mutex::default() })
+    }
+
+    fn chosen(&self, handle: &Option<String>, modern: bool) -> Option<String> {
+        handle.clone().or_else(|| self.current.lock().clone().filter(|_| !modern))
+    }
+
+    fn find(&self, handle: &str) -> Option<Arc<Binding>> {
+        let mut all = self.all.lock();
+        let index = all.iter().position(|binding| binding.handle == handle)?;
+        let binding = all.remove(index)?;
+        all.push_front(binding.clone());
+        Some(binding)
+    }
+
+    pub async fn run(&self, Invocation { tool, action }: &Invocation, modern: bool) -> ToolResult {
+        match action {
+            Action::Connect { token, url } => self.connect(url.as_deref(), token, modern).await,
+            Action::Disconnect { handle } => {
+                if let Some(handle) = self.chosen(handle, modern) {
+                    self.all.lock().retain(|binding| binding.handle != handle);
+                    self.current.lock().take_if(|current| *current == handle);
+                }
+                Ok(DISCONNECTED.into())
+            }
+            Action::Call { handle, call } => {
+                let unbound = |advice| format!("not bound — {advice}");
+                let handle = self.chosen(handle, modern).ok_or_else(|| unbound(HOW_TO_CONNECT))?;
+                self.call(tool.name, &*self.find(&handle).ok_or_else(|| unbound(HANDLE_ENDED))?, call).await
+            }
+        }
+    }
+
+    async fn connect(&self, url: Option<&str>, token: &str, modern: bool) -> ToolResult {
+        let url =
+            url.and_then(|url| Url::parse(url).ok()).filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or("Invalid arguments for tool connect_session: url must be the http or https url in the user's snippet.")?;
+        let target = Target { url, token: token.to_owned() };
+        let observed = self.client.call(&target, &Call::Observe).await;
+        let observed = observed.map_err(|error| error.explain("connect_session failed: observe"))?;
+        let (handle, _) = HANDLE.generate();
+        let mut all = self.all.lock();
+        all.push_front(Arc::new(Binding {
+            handle: handle.clone(),
+            target,
+            described: Described::of(&observed).into(),
+        }));
+        all.truncate(MAX_HANDLES);
+        if !modern {
+            *self.current.lock() = Some(handle.clone());
+        }
+        Ok(results::connected(&observed, &handle))
+    }
+
+    async fn call(&self, tool: &str, binding: &Binding, call: &Call) -> ToolResult {
+        if let Some(cached) =
+            (*call == Call::Describe).then(|| binding.described.lock().description.clone()).flatten()
+        {
+            return Ok(cached);
+        }
+        let answer = self.client.call(&binding.target, call).await;
+        let answer = answer.map_err(|error| error.explain(&format!("{tool} ({})", call.route().path())))?;
+        if *call != Call::Observe || !answer.starts_with('{') {
+            return Ok(answer);
+        }
+        let mut described = binding.described.lock();
+        let was = std::mem::replace(&mut *described, Described::of(&answer)).schema;
+        Ok(if was == described.schema {
+            answer
+        } else {
+            results::with_schema_change(answer, &was, &described.schema)
+        })
+    }
+}

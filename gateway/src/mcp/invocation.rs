@@ -1,0 +1,91 @@
+//! Checks a tool's arguments, and makes the LAP call that they mean.
+
+use std::borrow::Cow;
+
+use lapgate_proto::{
+    json::{Fields, Object, Raw},
+    lap::{Call, Invalid},
+};
+
+use super::tools::{HANDLE, Tool, Type, Work};
+
+pub struct Invocation {
+    pub tool: &'static Tool,
+    pub action: Action,
+}
+
+pub enum Action {
+    Connect { token: String, url: Option<String> },
+    Disconnect { handle: Option<String> },
+    Call { handle: Option<String>, call: Call },
+}
+
+impl Type {
+    /// The JSON to pass on, or what was expected instead.
+    fn accept(self, value: Raw<'_>) -> Result<Cow<'_, str>, Cow<'static, str>> {
+        let (fits, expected) = match self {
+            Self::String => (value.is_string(), "a string".into()),
+            Self::Number => (value.number().is_some(), "a number".into()),
+            Self::PositiveInteger => (
+                value.number().is_some_and(|n| n >= 1.0 && n.fract() == 0.0),
+                "a whole number above 0".into(),
+            ),
+            Self::Boolean => (value.is_boolean(), "true or false".into()),
+            Self::OneOf(choices) => (
+                value.text().is_some_and(|text| choices.contains(&&*text)),
+                format!("one of {}", choices.join(", ")).into(),
+            ),
+            Self::Message => {
+                // Some hosts hand over a nested object as JSON text.
+                let json = value.text().unwrap_or(value.json().into());
+                let is_message = Fields::parse(&json).is_some_and(|message| message.string("type").is_some());
+                return is_message.then_some(json).ok_or("an object with a string `type`".into());
+            }
+        };
+        fits.then_some(value.json().into()).ok_or(expected)
+    }
+}
+
+impl Invocation {
+    /// The error is a text for the model.
+    pub fn new(tool: &'static Tool, arguments: Option<Raw<'_>>) -> Result<Self, String> {
+        let invalid = |issues: &str| {
+            format!("Invalid arguments for tool {}: {issues}. Correct them and call it again.", tool.name)
+        };
+        let arguments =
+            arguments.filter(|arguments| !arguments.is_null()).map_or(Some(Fields::default()), Raw::fields);
+        let arguments = arguments.ok_or_else(|| invalid("they must be an object"))?;
+        let (mut body, mut issues) = (Object::new(), Vec::new());
+        for parameter in tool.all_parameters() {
+            // Some hosts fill every optional argument with null.
+            match arguments
+                .get(parameter.name)
+                .filter(|value| !value.is_null())
+                .map(|value| parameter.kind.accept(value))
+            {
+                Some(Ok(json)) if parameter.name != HANDLE.name => body = body.raw(parameter.name, &json),
+                Some(Err(expected)) => issues.push(format!("{} must be {expected}", parameter.name)),
+                None if parameter.required => issues.push(format!("{} is required", parameter.name)),
+                _ => {}
+            }
+        }
+        if !issues.is_empty() {
+            return Err(invalid(&issues.join("; ")));
+        }
+        let text =
+            |key| arguments.text(key).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let action = match tool.work {
+            Work::Connect => Action::Connect { token: text("token").unwrap_or_default(), url: text("url") },
+            Work::Disconnect => Action::Disconnect { handle: text(HANDLE.name) },
+            Work::Call(route) => {
+                let call = Call::parse(route, &body.finish()).map_err(|Invalid(issue)| invalid(issue))?;
+                Action::Call { handle: text(HANDLE.name), call }
+            }
+        };
+        Ok(Self { tool, action })
+    }
+
+    pub fn may_be_long(&self) -> bool {
+        matches!(&self.action, Action::Call { call, .. } if call.may_be_long())
+    }
+}

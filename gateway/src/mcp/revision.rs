@@ -1,0 +1,75 @@
+//! The revisions of MCP, and what 2026-07-28 demands of each request.
+
+use axum::http::HeaderMap;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use lapgate_proto::{
+    json::Fields,
+    jsonrpc::{HEADER_MISMATCH, INVALID_PARAMS, Message, RpcError, UNSUPPORTED_VERSION},
+};
+use serde_json::json;
+
+use crate::{http::header_text, telemetry::audit::clip};
+
+/// The revision without a handshake or sessions.
+pub const MODERN: &str = "2026-07-28";
+/// Those with a handshake. A session id holds its index here, so this list only grows.
+pub const LEGACY: [&str; 5] = ["2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
+pub const LAST_WITH_BATCHES: &str = "2025-03-26";
+
+pub const VERSION_HEADER: &str = "mcp-protocol-version";
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+
+/// The index in [`LEGACY`] of the revision that answers an `initialize`.
+pub fn negotiate(params: &Fields<'_>) -> Result<usize, RpcError> {
+    let missing = || RpcError::new(INVALID_PARAMS, "Invalid params: initialize needs a protocolVersion");
+    let asked = params.text("protocolVersion").ok_or_else(missing)?;
+    Ok(LEGACY.iter().position(|known| *known == asked).unwrap_or(LEGACY.len() - 1))
+}
+
+pub fn names_modern(headers: &HeaderMap) -> bool {
+    header_text(headers, VERSION_HEADER)
+        .is_some_and(|version| version >= MODERN && version.starts_with(char::is_numeric))
+}
+
+pub fn is_modern(message: &Message<'_>) -> bool {
+    message.method == "server/discover"
+        || message.params.object("_meta").is_some_and(|meta| meta.get(VERSION_KEY).is_some())
+}
+
+/// `headers` is `None` over stdio.
+pub fn check_modern(message: &Message<'_>, headers: Option<&HeaderMap>) -> Result<(), RpcError> {
+    let missing = |key| RpcError::new(INVALID_PARAMS, format!("Invalid params: _meta must hold {key}"));
+    let meta = message.params.object("_meta").unwrap_or_default();
+    let version = meta.text(VERSION_KEY).ok_or_else(|| missing(VERSION_KEY))?;
+    meta.object(CAPABILITIES_KEY).ok_or_else(|| missing(CAPABILITIES_KEY))?;
+
+    let mirrors = |name: &str, value: &str| match headers {
+        Some(headers)
+            if header_text(headers, name).and_then(decoded).is_none_or(|given| given != value.as_bytes()) =>
+        {
+            Err(RpcError::new(
+                HEADER_MISMATCH,
+                format!("Header mismatch: {name} must be present and agree with the body"),
+            ))
+        }
+        _ => Ok(()),
+    };
+    mirrors(VERSION_HEADER, &version)?;
+    if version != MODERN {
+        let data = json!({ "supported": [MODERN], "requested": clip(&version) });
+        return Err(RpcError::new(UNSUPPORTED_VERSION, "Unsupported protocol version").with_data(data));
+    }
+    mirrors("mcp-method", &message.method)?;
+    let name = match message.method.as_str() {
+        "tools/call" | "prompts/get" => message.params.text("name"),
+        "resources/read" => message.params.text("uri"),
+        _ => None,
+    };
+    name.map_or(Ok(()), |name| mirrors("mcp-name", &name))
+}
+
+fn decoded(value: &str) -> Option<Vec<u8>> {
+    let encoded = value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?="));
+    encoded.map_or(Some(value.into()), |encoded| BASE64_STANDARD.decode(encoded).ok())
+}
