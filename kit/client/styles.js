@@ -17,6 +17,7 @@ export const STYLES = `
   font-size: var(--lapgate-font-size, 0.875rem);
   line-height: 1.45;
 }
+:host(lapgate-connect) { margin-block-end: 0.6em; }
 :host([hidden]), [hidden], small[part]:empty { display: none !important; }
 :host([floating]) {
   position: fixed;

@@ -3,10 +3,8 @@ import assert from 'node:assert/strict'
 import { cpSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { projectWith } from '../../../kit/test/mcp-app/support.js'
-import { lapgate, lapgateBin, openTab, sdkClient, startGateway, tempDir } from '../../harness/index.js'
+import { bridgeClient, lapgate, openTab, sdkClient, startGateway, tempDir } from '../../harness/index.js'
 import { UI_CLIENT } from './support.js'
 
 const MIME_TYPE = 'text/html;profile=mcp-app'
@@ -24,12 +22,7 @@ async function serve(t, options) {
   return { gateway, ...(await sdkClient(t, gateway.url, { client: UI_CLIENT })) }
 }
 
-async function bridge(t) {
-  const client = new Client({ name: 'test', version: '1' }, UI_CLIENT)
-  t.after(() => client.close())
-  await client.connect(new StdioClientTransport({ command: lapgateBin(), args: ['bridge', '--apps', packed] }))
-  return { client }
-}
+const bridge = (t, folder = packed) => bridgeClient(t, { args: ['--apps', folder], client: UI_CLIENT })
 
 async function attachedViews(client) {
   const { tools } = await client.listTools()
@@ -65,7 +58,7 @@ for (const [command, start] of Object.entries({ serve, bridge })) {
     const { client } = await start(t)
     const file = join(packed, 'manifest.json')
     for (const uri of [`${CARD}.html`, 'weather/card', 'ui://playground/../manifest.json', file, `file://${file}`]) {
-      await assert.rejects(client.readResource({ uri }), { code: -32602 }, uri)
+      await assert.rejects(client.readResource({ uri }), { code: -32002 }, uri)
     }
   })
 }
@@ -76,6 +69,16 @@ test('the bridge writes only MCP to stdout, and ends when its input does', async
   const { code, stdout } = await lapgate(['bridge', '--apps', packed], { input })
   assert.ok(JSON.parse(stdout).result.capabilities.resources)
   assert.equal(code, 0)
+})
+
+test('the bridge gives a tool the app that is named after it', async (t) => {
+  const named = projectWith({ 'get-state.ts': {}, 'observe.ts': {} })
+  await named.build()
+  assert.deepEqual(await attachedViews((await bridge(t, named.path('dist/mcp-apps'))).client), {
+    observe: 'ui://playground/observe',
+    get_state: 'ui://playground/get-state',
+    send_message: 'ui://lapgate/send-message',
+  })
 })
 
 test('a realm attaches a view by manifest name or by address, or switches one off', async (t) => {
@@ -102,7 +105,7 @@ test('a folder with no manifest is fine while no view names an app', async (t) =
 const entry = (changes) =>
   JSON.stringify([{ name: 'a', uri: CARD, html: 'weather/card.html', descriptor: 'weather/card.json', ...changes }])
 
-for (const [fault, { views = {}, manifest, remove }, cause] of [
+for (const [fault, { views, manifest, remove }, cause] of [
   ['an unknown view', { views: { observe: 'weather/cart' } }, /weather\/cart/],
   ['an unknown tool', { views: { obsrve: 'weather/card' } }, /obsrve/],
   ['a named view with no manifest', { views: { observe: 'weather/card' }, remove: 'manifest.json' }, /weather\/card/],
@@ -122,8 +125,11 @@ for (const [fault, { views = {}, manifest, remove }, cause] of [
     if (manifest) writeFileSync(join(apps, 'manifest.json'), manifest)
     if (remove) rmSync(join(apps, remove))
     writeFileSync(config, JSON.stringify({ realms: { default: { allowAnonymous: true, views } } }))
-    const { code, stderr } = await lapgate(['serve', '--listen', '127.0.0.1:0', '--config', config, '--apps', apps])
-    assert.match(stderr, cause)
-    assert.equal(code, 1)
+    const serve = ['serve', '--listen', '127.0.0.1:0', '--config', config]
+    for (const command of views ? [serve] : [serve, ['bridge']]) {
+      const { code, stderr } = await lapgate([...command, '--apps', apps], { input: '' })
+      assert.match(stderr, cause, command[0])
+      assert.equal(code, 1)
+    }
   })
 }

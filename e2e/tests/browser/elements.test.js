@@ -2,10 +2,9 @@ import assert from 'node:assert/strict'
 import { after, test } from 'node:test'
 import axe from 'axe-core'
 import { until } from '../../harness/index.js'
-import { assistantFor, connectAssistant, demoUsing, openPage, outcomeOf, press, showsStatus, startDemo, startSite } from './support.js'
+import { assistantFor, card, connectAssistant, demoUsing, openPage, press, propose, showsStatus, startDemo, startSite } from './support.js'
 
 const demoUrl = await startDemo({ after })
-const card = (page) => page.getByRole('group', { name: 'Your assistant asks to' })
 const armed = (page) => page.getByRole('button', { name: 'Approve', disabled: false })
 const hasFocus = (locator) => locator.evaluate((element) => element.matches(':focus'))
 
@@ -18,12 +17,13 @@ async function accessibilityFaults(page) {
 for (const [colorScheme, width] of [['light', 1280], ['dark', 320]]) {
   test(`the ${colorScheme} demo at ${width} px passes axe and fits its width, with every element in use`, async (t) => {
     const { page } = await openPage(t, demoUrl, { colorScheme, viewport: { width, height: 900 } })
-    const { send, call } = await connectAssistant(t, page)
+    const assistant = await connectAssistant(t, page)
+    const { send, call } = assistant
     await page.getByText('Connection snippet').click()
     await call('narrate', { text: 'w'.repeat(300) })
     await send({ type: 'addTask', title: 'w'.repeat(120) })
     await send({ type: 'resetBoard' })
-    await send({ type: 'deleteTask', id: 'w'.repeat(120) }, { reason: 'w'.repeat(300), timeoutMs: 3000 })
+    propose(assistant, { type: 'deleteTask', id: 'w'.repeat(120) }, { reason: 'w'.repeat(300) })
     await armed(page).waitFor()
     assert.deepEqual(await accessibilityFaults(page), [])
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width)
@@ -44,7 +44,7 @@ test('connecting, copying and approving work by keyboard, and a card never takes
   const summary = page.getByText('Connection snippet')
   assert.ok(await hasFocus(summary), 'focus stays in the panel when the snippet folds away')
 
-  const sending = outcomeOf(assistant, assistant.send({ type: 'clearDone' }))
+  const sending = propose(assistant, { type: 'clearDone' })
   await page.getByRole('alert').filter({ hasText: 'Your assistant asks to: Clear the Done column' }).waitFor()
   assert.ok(await hasFocus(summary))
   await armed(page).waitFor()
@@ -55,11 +55,12 @@ test('connecting, copying and approving work by keyboard, and a card never takes
 
 test("the assistant's words are shown as text", async (t) => {
   const { page, faults } = await openPage(t, demoUrl)
-  const { send, call } = await connectAssistant(t, page)
+  const assistant = await connectAssistant(t, page)
+  const { send, call } = assistant
   const markup = '<img src=x><b>bold</b>'
   await call('narrate', { text: markup })
   await send({ type: 'addTask', title: markup })
-  await send({ type: 'deleteTask', id: `${markup}\u202e` }, { reason: markup, timeoutMs: 3000 })
+  propose(assistant, { type: 'deleteTask', id: `${markup}\u202e` }, { reason: markup })
   await card(page).getByText(`"${markup}\\u{202e}"`, { exact: true }).waitFor()
   for (const place of [card(page), page.getByRole('log'), page.getByRole('main')]) {
     await place.getByText(markup, { exact: true }).waitFor()
@@ -70,23 +71,24 @@ test("the assistant's words are shown as text", async (t) => {
 
 test('a double click approves one card, not also the one that slides under it', async (t) => {
   const { page } = await openPage(t, demoUrl)
-  const { send, call } = await connectAssistant(t, page)
-  await Promise.all(['pick-a-name', 'order-stickers'].map((id) => send({ type: 'deleteTask', id }, { timeoutMs: 3000 })))
+  const assistant = await connectAssistant(t, page)
+  for (const id of ['pick-a-name', 'order-stickers']) propose(assistant, { type: 'deleteTask', id })
   await until(async () => (await armed(page).count()) === 2, 'two cards')
   await page.getByRole('button', { name: 'Approve' }).first().dblclick()
   assert.equal(await card(page).count(), 1)
-  assert.equal((await call('get_state')).state.tasks.length, 6)
+  assert.equal((await assistant.call('get_state')).state.tasks.length, 6)
 })
 
 test('a click that lands as a card appears approves nothing', async (t) => {
   const { page } = await openPage(t, demoUrl)
-  const { send, call } = await connectAssistant(t, page)
+  const assistant = await connectAssistant(t, page)
   await page.locator('lapgate-confirm').evaluate(({ shadowRoot }) => {
     const clickAtOnce = () => shadowRoot.querySelector('[part~=approve]')?.click()
     new MutationObserver(clickAtOnce).observe(shadowRoot, { childList: true, subtree: true })
   })
-  assert.equal((await send({ type: 'clearDone' }, { timeoutMs: 3000 })).status, 'pending-confirmation')
-  assert.equal((await call('get_state')).state.tasks.length, 7)
+  propose(assistant, { type: 'clearDone' })
+  await armed(page).waitFor()
+  assert.equal((await assistant.call('get_state')).state.tasks.length, 7)
 })
 
 test('a page can restyle and reword the elements, and add one later', async (t) => {

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { join } from 'node:path'
 import { after, test } from 'node:test'
 import { Child, get, lapgateKitBin, LOOPBACK, output, reservePort, ROOT, startGateway, tempDir } from '../../harness/index.js'
-import { connectAssistant, openPage, outcomeOf, press, showsStatus } from './support.js'
+import { connectAssistant, openPage, press, propose, reload, showsStatus } from './support.js'
 
 const EXAMPLES = {
   redux: { prefix: 'cart/', payload: { payload: 'tea' }, path: '/cart/items/0', dryRun: 'predicted' },
@@ -65,13 +65,12 @@ for (const [name, { prefix, payload, path, dryRun }] of Object.entries(EXAMPLES)
     await showsStatus(page, /^tea$/)
     assert.equal((await send({ type: `${prefix}order` })).reason, 'human-only')
 
-    const emptying = outcomeOf(assistant, send({ type: `${prefix}empty` }))
+    const emptying = propose(assistant, { type: `${prefix}empty` })
     await press(page, 'Approve')
     assert.equal((await emptying).status, 'confirmed')
     assert.equal(await page.locator('output').textContent(), '')
 
-    await page.reload()
-    await showsStatus(page, 'Assistant connected')
+    await reload(page)
     assert.equal((await send(add)).drain.effectsObserved, 1)
     assert.deepEqual(faults, [])
   })

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { startFleet } from '../../harness/index.js'
-import { connectAssistant, demoUsing, openPage, outcomeOf, press, showsStatus, startDemo, startSite } from './support.js'
+import { card, connectAssistant, demoUsing, openPage, outcomeOf, press, propose, reload, showsStatus, startDemo, startSite } from './support.js'
 
 const DELETE_STICKERS = { type: 'deleteTask', id: 'order-stickers' }
 const task = (page, title) => page.getByRole('main').getByText(title, { exact: true })
@@ -20,7 +20,7 @@ async function driveTheBoard(t, url) {
   await page.getByRole('region', { name: 'Doing' }).getByText('Bake a cake').waitFor()
   assert.match((await send({ type: 'addTask', title: ' ' })).detail, /^title: value violates/)
 
-  const approving = outcomeOf(assistant, send(DELETE_STICKERS, { reason: 'We have plenty' }))
+  const approving = propose(assistant, DELETE_STICKERS, { reason: 'We have plenty' })
   await page.getByRole('group', { name: 'Delete a task' }).getByText('We have plenty').waitFor()
   assert.ok(await task(page, 'Order stickers').isVisible())
   await press(page, 'Approve')
@@ -28,7 +28,7 @@ async function driveTheBoard(t, url) {
   assert.deepEqual([approved.status, approved.stateAfter.tasks.length], ['confirmed', 7])
   assert.equal(await task(page, 'Order stickers').count(), 0)
 
-  const denying = outcomeOf(assistant, send({ type: 'clearDone' }))
+  const denying = propose(assistant, { type: 'clearDone' })
   await press(page, 'Deny')
   assert.equal((await denying).reason, 'user-cancelled')
   assert.ok(await task(page, 'Pick a name').isVisible())
@@ -36,10 +36,10 @@ async function driveTheBoard(t, url) {
   assert.equal((await send({ type: 'resetBoard' })).reason, 'human-only')
   assert.ok(await task(page, 'Bake a cake').isVisible())
 
-  await page.reload()
-  await showsStatus(page, 'Assistant connected')
+  await reload(page)
   await send({ type: 'moveTask', id: 'bake-a-cake', column: 'done' })
   await page.getByRole('region', { name: 'Done' }).getByText('Bake a cake').waitFor()
+  await showsStatus(page, 'Assistant connected')
   const seen = JSON.stringify([await call('observe'), await call('describe_visible_content')])
   assert.ok(seen.includes('Bake a cake') && !seen.includes(token))
 
@@ -74,20 +74,19 @@ test('a card outlives a rolling update, and its approval reaches the assistant',
   const { url, gateway: fleet } = await startSite(t, demoUsing, (t, options) => startFleet(t, { ...options, proxy: true }))
   const { page } = await openPage(t, url)
   const assistant = await connectAssistant(t, page)
-  const { confirmId } = await assistant.send(DELETE_STICKERS, { timeoutMs: 3000 })
+  const outcome = propose(assistant, DELETE_STICKERS)
+  await card(page).waitFor()
   await fleet.rollingRestart()
   await press(page, 'Approve')
-  assert.equal((await assistant.call('get_confirm_result', { confirmId, timeoutMs: 30_000 })).status, 'confirmed')
+  assert.equal((await outcome).status, 'confirmed')
   await showsStatus(page, 'Assistant connected')
 })
 
 test('a reload cancels the card that it drops', async (t) => {
   const { page } = await openPage(t, await startDemo(t))
   const assistant = await connectAssistant(t, page)
-  const { confirmId } = await assistant.send(DELETE_STICKERS, { timeoutMs: 3000 })
-  await page.reload()
-  await showsStatus(page, 'Assistant connected')
-  assert.equal((await assistant.call('get_confirm_result', { confirmId, timeoutMs: 30_000 })).reason, 'user-cancelled')
+  const [first] = await Promise.all([assistant.send(DELETE_STICKERS), card(page).waitFor().then(() => reload(page))])
+  assert.equal((await outcomeOf(assistant, first)).reason, 'user-cancelled')
 })
 
 test('a duplicated tab takes the pairing over, and the first lets it go', async (t) => {
@@ -95,8 +94,9 @@ test('a duplicated tab takes the pairing over, and the first lets it go', async 
   const { send } = await connectAssistant(t, page)
   const [copy] = await Promise.all([page.waitForEvent('popup'), page.evaluate(() => void open(location.href))])
   await showsStatus(page, 'The session moved to another tab')
-  await showsStatus(copy, 'Assistant connected')
+  await showsStatus(copy, 'Waiting for your assistant')
   await send({ type: 'addTask', title: 'Only here' })
+  await showsStatus(copy, 'Assistant connected')
   assert.deepEqual([await task(page, 'Only here').count(), await task(copy, 'Only here').count()], [0, 1])
 })
 

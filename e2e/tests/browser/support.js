@@ -7,7 +7,7 @@ import { filesIn } from '../../../kit/test/project.js'
 import { watchForFaults } from '../../harness/chromium.js'
 import { Child, get, lapgateBin, listen, LOOPBACK, reservePort, ROOT, sdkClient, startGateway } from '../../harness/index.js'
 
-export const DEMO_DIR = join(ROOT, 'gateway/assets/demo')
+const DEMO_DIR = join(ROOT, 'gateway/assets/demo')
 
 const CONTENT_TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' }
 
@@ -84,10 +84,26 @@ export async function connectAssistant(t, page) {
   return assistant
 }
 
-/** The outcome of a send that needed approval, however long the person took. */
-export async function outcomeOf({ call }, sending) {
-  const result = await sending
-  return result.confirmId && result.status === 'pending-confirmation'
-    ? call('get_confirm_result', { confirmId: result.confirmId, timeoutMs: 30_000 })
-    : result
+/** Follows the first answer to a send that needed approval, until the person has decided. */
+export async function outcomeOf({ call }, first) {
+  let result = first
+  while (['pending-confirmation', 'still-pending'].includes(result.status)) {
+    result = await call('get_confirm_result', { confirmId: first.confirmId, timeoutMs: 30_000 })
+  }
+  return result
 }
+
+/** Sends a message that needs approval, and gives its outcome. A test need not wait for it. */
+export function propose(assistant, msg, args) {
+  const outcome = assistant.send(msg, args).then((first) => outcomeOf(assistant, first))
+  outcome.catch(() => {})
+  return outcome
+}
+
+/** If the new socket arrives before the old one's close, the page is `waiting` until the assistant's next call. */
+export async function reload(page) {
+  await page.reload()
+  await showsStatus(page, /Assistant connected|Waiting for your assistant/)
+}
+
+export const card = (page) => page.getByRole('group', { name: 'Your assistant asks to' })

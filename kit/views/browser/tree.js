@@ -44,6 +44,10 @@ function disclosure(label, value, path) {
 /** @param {object} value */
 function glimpse(value) {
   if (Array.isArray(value)) return value.length === 1 ? '1 item' : `${value.length} items`
-  const firstFields = Object.entries(value).slice(0, 5)
-  return firstFields.map(([key, child]) => brief(isBranch(child) ? `${key}…` : child)).join(' · ')
+  // The line is short, and an id is the field that tells a person least.
+  const fields = Object.entries(value).sort(([a], [b]) => Number(a === 'id') - Number(b === 'id'))
+  return fields
+    .slice(0, 5)
+    .map(([key, child]) => brief(isBranch(child) ? `${key}…` : child))
+    .join(' · ')
 }

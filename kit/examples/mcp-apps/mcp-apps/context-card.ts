@@ -23,7 +23,7 @@ export default defineMcpApp({
   prefersBorder: true,
   apply: `({ shadowRoot }, { context }) => {
     const item = (hint) => Object.assign(document.createElement('li'), { textContent: hint })
-    shadowRoot.querySelector('p').textContent = context.summary
+    shadowRoot.querySelector('p').textContent = context.summary || 'This app gives no summary.'
     shadowRoot.querySelector('ul').replaceChildren(...(context.hints ?? []).map(item))
   }`,
   sample: { result: { context: { summary: 'The board has 5 tasks.', hints: ['Two are due today.'] } } },
