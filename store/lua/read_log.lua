@@ -1,4 +1,4 @@
 #!lua flags=no-writes
--- KEYS[1]  a pairing's log
--- Returns  its batches, oldest first
-return redis.call('LRANGE', KEYS[1], 0, -1)
+-- KEYS     the pairing, its log
+-- Returns  the log's batches, oldest first
+return redis.call('EXISTS', KEYS[1]) == 1 and redis.call('LRANGE', KEYS[2], 0, -1) or {}

@@ -22,11 +22,13 @@ use super::target::Target;
 use crate::StoreError;
 
 pub const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
+/// A Sentinel or a Cluster node that hangs costs a dial up to two timeouts.
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(3);
 /// Leaves time to answer 503 within two seconds.
 const DEADLINE: Duration = Duration::from_millis(1500);
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
 const REDIAL_PAUSE: Duration = Duration::from_millis(100);
-const SENTINEL_POLL: Duration = Duration::from_secs(1);
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub enum Connection {
@@ -58,7 +60,7 @@ impl Connection {
 }
 
 pub struct Link {
-    target: Arc<Target>,
+    target: Target,
     /// With the master's address, where Sentinel chose it.
     current: RwLock<Option<(Connection, Option<ConnectionAddr>)>>,
     dialling: AtomicBool,
@@ -83,16 +85,14 @@ fn remedy_for(error: &RedisError) -> Remedy {
 }
 
 impl Link {
-    pub fn new(target: Arc<Target>) -> Arc<Self> {
+    pub fn new(target: Target) -> Arc<Self> {
         let link = Arc::new(Self {
             target,
             current: RwLock::default(),
             dialling: false.into(),
             dial_error: Mutex::default(),
         });
-        if matches!(*link.target, Target::Sentinel(_)) {
-            tokio::spawn(Self::follow_sentinel(Arc::downgrade(&link)));
-        }
+        tokio::spawn(Self::watch(Arc::downgrade(&link)));
         link
     }
 
@@ -137,7 +137,7 @@ impl Link {
         }
         let link = self.clone();
         tokio::spawn(async move {
-            let dialled = timeout(3 * DIAL_TIMEOUT, link.dial()).await;
+            let dialled = timeout(DISCOVERY_TIMEOUT, link.dial()).await;
             *link.dial_error.lock() = match dialled {
                 Ok(Ok(connection)) => {
                     *link.current.write() = Some(connection);
@@ -152,7 +152,7 @@ impl Link {
     }
 
     async fn dial(&self) -> RedisResult<(Connection, Option<ConnectionAddr>)> {
-        let client = match &*self.target {
+        let client = match &self.target {
             Target::Cluster(client) => {
                 return Ok((Connection::Cluster(client.get_async_connection().await?), None));
             }
@@ -167,20 +167,32 @@ impl Link {
         Ok((Connection::Single(connection), Some(client.get_connection_info().addr().clone())))
     }
 
-    /// A replaced master may hang, or go on taking writes, so an error cannot be waited for.
-    async fn follow_sentinel(link: Weak<Self>) {
+    /// Follows a failover while the link is idle, so that its next request does not pay for finding out.
+    async fn watch(link: Weak<Self>) {
         loop {
-            sleep(SENTINEL_POLL).await;
+            sleep(WATCH_INTERVAL).await;
             let Some(link) = link.upgrade() else { return };
-            let Target::Sentinel(sentinels) = &*link.target else { return };
-            let Some(master) = link.current.read().as_ref().and_then(|(_, master)| master.clone()) else {
-                continue;
-            };
-            let named =
-                timeout(DIAL_TIMEOUT, async { sentinels.lock().await.async_get_client().await }).await;
-            if matches!(named, Ok(Ok(client)) if *client.get_connection_info().addr() != master) {
+            if !link.dialling.load(Ordering::Acquire) && link.is_stale().await {
                 link.redial();
             }
+        }
+    }
+
+    async fn is_stale(&self) -> bool {
+        let Some((mut connection, master)) = self.current.read().clone() else { return false };
+        // A master that Sentinel has replaced may go on taking writes, so an error cannot be waited for.
+        if let Target::Sentinel(sentinels) = &self.target {
+            let named = async { sentinels.lock().await.async_get_client().await };
+            if let Ok(Ok(client)) = timeout(DISCOVERY_TIMEOUT, named).await
+                && Some(client.get_connection_info().addr()) != master.as_ref()
+            {
+                return true;
+            }
+        }
+        // In a Cluster this goes to every master.
+        match timeout(DIAL_TIMEOUT, connection.command(&redis::cmd("PING"))).await {
+            Ok(pong) => pong.is_err_and(|error| matches!(remedy_for(&error), Remedy::Redial)),
+            Err(_) => true,
         }
     }
 }

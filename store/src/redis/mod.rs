@@ -80,8 +80,7 @@ async fn info(connection: &mut Connection, section: &str, key: &str) -> RedisRes
 impl RedisStore {
     /// Connects on first use, so that a gateway can start while Redis is down.
     pub fn new(options: RedisOptions) -> std::result::Result<Self, InvalidRedisUrl> {
-        let target = Arc::new(Target::new(&options)?);
-        let (link, durable_link) = (Link::new(target.clone()), Link::new(target));
+        let (link, durable_link) = (Link::new(Target::new(&options)?), Link::new(Target::new(&options)?));
         Ok(Self { link, durable_link, observer: options.observer, clock: options.clock })
     }
 

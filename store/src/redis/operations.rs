@@ -113,7 +113,7 @@ impl Store for RedisStore {
     async fn create_pairing(&self, key: PairingKey<'_>, new: &NewPairing<'_>) -> Result<u64> {
         let arguments =
             (new.token, new.token_ttl_ms, UNPAIRED_TTL_MS, new.origin, new.uid.unwrap_or(""), new.owner_only);
-        self.run(&LUA.create_pairing, &[keys::pairing(key)], arguments).await
+        self.run(&LUA.create_pairing, &keys::whole_pairing(key), arguments).await
     }
 
     async fn read_pairing(&self, key: PairingKey<'_>) -> Result<Option<Pairing>> {
@@ -208,7 +208,8 @@ impl Store for RedisStore {
     }
 
     async fn read_log(&self, key: PairingKey<'_>) -> Result<Vec<LogBatch>> {
-        let stored: Vec<Vec<u8>> = self.run(&LUA.read_log, &[keys::log(key)], None::<u8>).await?;
+        let stored: Vec<Vec<u8>> =
+            self.run(&LUA.read_log, &[keys::pairing(key), keys::log(key)], None::<u8>).await?;
         stored.into_iter().map(replies::log_batch).collect()
     }
 
@@ -229,7 +230,7 @@ impl Store for RedisStore {
     }
 
     async fn get_confirm(&self, key: PairingKey<'_>, id: Digest) -> Result<Option<Confirm>> {
-        let keys = [keys::confirms(key), keys::confirm_expiries(key)];
+        let keys = [keys::pairing(key), keys::confirms(key), keys::confirm_expiries(key)];
         self.run::<Option<Vec<u8>>>(&LUA.get_confirm, &keys, id).await?.map(replies::confirm).transpose()
     }
 

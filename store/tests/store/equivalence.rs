@@ -51,9 +51,9 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
     let dice = &mut Dice(StdRng::seed_from_u64(seed));
     let realm = if dice.below(20) == 0 { "other" } else { REALM };
     let key = PairingKey { realm, ..key(dice.below(3).into()) };
-    let bearer = Bearer { tid: key.tid, token: dice.digest("token", 2) };
+    let bearer = Bearer { tid: key.tid, token: Digest::of(format!("token {}", dice.below(5) / 4)) };
     let (id, handle, owner) =
-        (dice.digest("session", 9), dice.digest("handle", 3), owner(dice.below(2).into()));
+        (dice.digest("session", 9), dice.digest("handle", 3), owner((dice.below(5) / 4).into()));
     let schema = dice.pick(&["", "a b", "é\n%s"]);
     let binding = Binding { bearer, handle, schema: schema.into() };
     let roster = dice.pick(&[Roster::Realm, Roster::User(Digest::of("ann"))]);
@@ -105,8 +105,12 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
             let rules = CallRules { rate, sliding_ms, handle_idle_ms: 1 + short_ms };
             ask!(gate_call(key, secret, rules, Some(charge).filter(|_| dice.below(5) > 0)))
         }
-        25..=27 => ask!(attach_tab(key, bearer.token, sliding_ms, &owner)),
-        28 => ask!(detach_tab(key, owner.socket, Grace { ms: short_ms, moving: dice.coin() })),
+        25 | 26 => ask!(attach_tab(key, bearer.token, sliding_ms, &owner)),
+        27 | 28 => ask!(detach_tab(
+            key,
+            owner.socket,
+            Grace { ms: dice.pick(&[short_ms, long_ms]), moving: dice.coin() }
+        )),
         29 => ask!(activate(key, owner.socket)),
         30 | 31 => {
             let new = dice.digest("token", 2);
