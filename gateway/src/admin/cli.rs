@@ -138,9 +138,7 @@ async fn connect(options: &Options) -> Result<Client<impl Interceptor + use<>>> 
     }
     let channel =
         endpoint.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_secs(60)).connect().await;
-    let channel = channel.with_context(|| {
-        format!("cannot reach {url}; --endpoint is the gRPC address that the gateway logs")
-    })?;
+    let channel = channel.with_context(|| unreachable(&url))?;
     Ok(AdminClient::with_interceptor(channel, move |mut request: tonic::Request<()>| {
         request.metadata_mut().insert("authorization", authorization.clone());
         Ok(request)
@@ -159,8 +157,14 @@ fn with_settings(current: Option<Quota>, settings: &[String]) -> Result<Quota> {
     Ok(serde_json::from_value::<QuotaSpec>(keys)?.into())
 }
 
-fn explain(error: anyhow::Error) -> anyhow::Error {
+fn unreachable(endpoint: &str) -> String {
+    format!("cannot reach {endpoint}; --endpoint is the gRPC address that the gateway logs")
+}
+
+fn explain(error: anyhow::Error, endpoint: &str) -> anyhow::Error {
     match error.downcast_ref::<Status>() {
+        // Only the transport's own errors have a cause.
+        Some(status) if std::error::Error::source(status).is_some() => anyhow!(unreachable(endpoint)),
         Some(status) if status.code() == Code::Unimplemented => {
             anyhow!("the admin API is off: start the gateway with LAPGATE_ADMIN_TOKEN")
         }
@@ -173,7 +177,7 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    options.execute(connect(&options).await?).await.map_err(explain)
+    options.execute(connect(&options).await?).await.map_err(|error| explain(error, &options.endpoint))
 }
 
 impl Options {

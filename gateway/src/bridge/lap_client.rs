@@ -68,7 +68,8 @@ async fn read(response: Response, call: &Call) -> Result<String, LapError> {
     let body = read_response(response, MAX_MESSAGE_BYTES).await;
     let body = body.map_err(|error| network_error(&format!("{error:#}"), call.has_effect()))?;
     let body = String::from_utf8_lossy(&body);
-    let error = match Fields::parse(&body).and_then(|body| body.get("error")) {
+    let given = Fields::parse(&body).and_then(|body| body.get("error"));
+    let error = match given {
         _ if status.is_success() => {
             let not_json =
                 || network_error("the answer is not JSON, so this url is not a LAP server's", false);
@@ -81,7 +82,11 @@ async fn read(response: Response, call: &Call) -> Result<String, LapError> {
         _ => Object::new(),
     };
     // The original, and a proxy in front of any server, do not say when a message may have run.
-    let in_doubt = call.has_effect() && matches!(status.as_u16(), 502 | 504);
+    // Its `paused` has no `reconnect` only when the socket closed after the message had left.
+    let was_cut = given.and_then(Raw::fields).is_some_and(|error| {
+        error.text("code").is_some_and(|code| code == "paused") && error.get("reconnect").is_none()
+    });
+    let in_doubt = call.has_effect() && (was_cut || matches!(status.as_u16(), 502 | 504));
     let error = if in_doubt { error.value("delivery", "unknown") } else { error };
     Err(LapError { status: status.as_u16(), error: error.finish(), retry_after_seconds })
 }

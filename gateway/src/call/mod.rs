@@ -76,7 +76,7 @@ impl Pass {
     /// The JSON answer.
     pub async fn perform(&mut self, call: &Call) -> Result<String, Refusal> {
         if let Some(variant) = call.variant().filter(|variant| self.scope.realm.denies(variant)) {
-            return Ok(self.deny(call, variant));
+            return Box::pin(self.deny(call, variant)).await;
         }
         let began = Instant::now();
         let answer = self.pursue(call).await?;
@@ -89,9 +89,15 @@ impl Pass {
     }
 
     /// Answers as the tab would for a message that only a person may send.
-    fn deny(&self, call: &Call, variant: &str) -> String {
+    async fn deny(&self, call: &Call, variant: &str) -> Result<String, Refusal> {
         if call.has_effect() {
-            self.scope.audit(Subject { tid: Some(self.tid), uid: None }, "msg-blocked", |detail| {
+            let uid = self
+                .scope
+                .store()
+                .read_pairing(self.scope.key(self.tid))
+                .await?
+                .and_then(|pairing| pairing.uid);
+            self.scope.audit(Subject { tid: Some(self.tid), uid: uid.as_deref() }, "msg-blocked", |detail| {
                 detail
                     .value("variant", clip(variant))
                     .value("status", "rejected")
@@ -99,11 +105,11 @@ impl Pass {
             });
         }
         let detail = "the gateway lets no assistant send this message type";
-        Object::new()
+        Ok(Object::new()
             .value("status", "rejected")
             .value("reason", "human-only")
             .value("detail", detail)
-            .finish()
+            .finish())
     }
 
     /// The card is on the person's screen, so whatever else happens, the answer is that it is pending.

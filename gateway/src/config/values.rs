@@ -179,33 +179,36 @@ impl<K, V> Default for Entries<K, V> {
     }
 }
 
-impl<'de, K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq, V: Deserialize<'de>> Deserialize<'de>
-    for Entries<K, V>
+impl<'de, K, V> Deserialize<'de> for Entries<K, V>
+where
+    Self: de::Visitor<'de, Value = Self>,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        impl<'de, K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq, V: Deserialize<'de>>
-            de::Visitor<'de> for Entries<K, V>
-        {
-            type Value = Self;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a mapping of names to values")
-            }
-
-            fn visit_unit<E>(self) -> Result<Self, E> {
-                Ok(self)
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-                while let Some((key, value)) = map.next_entry::<K, V>()? {
-                    if self.0.iter().any(|(seen, _)| *seen == key) {
-                        return Err(de::Error::custom(format!("`{}` is given twice", &*key)));
-                    }
-                    self.0.push((key, value));
-                }
-                Ok(self)
-            }
-        }
         deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de, K, V: Deserialize<'de>> de::Visitor<'de> for Entries<K, V>
+where
+    K: Deserialize<'de> + Deref<Target: fmt::Display> + Eq,
+{
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a mapping of names to values")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((key, value)) = map.next_entry::<K, V>()? {
+            if self.0.iter().any(|(seen, _)| *seen == key) {
+                return Err(de::Error::custom(format!("`{}` is given twice", &*key)));
+            }
+            self.0.push((key, value));
+        }
+        Ok(self)
     }
 }

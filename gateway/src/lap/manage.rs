@@ -16,7 +16,7 @@ use lapgate_store::{Pairing, Status, Tid};
 use crate::{
     gateway::Scope,
     http::{Visit, check_length, json_response, read_body},
-    identity::User,
+    identity::{Identity, User},
     pairing::{Issued, Payer},
     refusal::Refusal,
     telemetry::audit::Subject,
@@ -56,14 +56,11 @@ pub fn routes(scope: Scope) -> Router<Scope> {
                 .unwrap_or(Err(Refusal::Unavailable("the gateway is stopping")))
                 .map(|json| json_response(StatusCode::OK, json))
         });
-        // Mint has a shield of its own, which follows `allocateRate`.
+        // With no identity to ask for, all that a mint meets is the shield that follows `allocateRate`.
+        let is_shielded = action == Action::Mint && matches!(scope.realm.identity, Identity::None);
         router.route(
             path,
-            if action == Action::Mint {
-                handler
-            } else {
-                handler.layer(scope.realm.shield.management.layer())
-            },
+            if is_shielded { handler } else { handler.layer(scope.realm.shield.management.layer()) },
         )
     })
 }

@@ -54,6 +54,7 @@ pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(provider: &SdkTracerProvide
         .with_tracer(provider.tracer("lapgate"))
         .with_location(false)
         .with_threads(false)
+        .with_target(false)
         .with_tracked_inactivity(false)
         .with_filter(Targets::new().with_target(TARGET, Level::INFO))
 }
