@@ -1,0 +1,61 @@
+// What the gateway's tests share. A `site` is one gateway on the embedded store, or a fleet on Redis.
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { McpSession, Tab, request, startFleet, startGateway, times, until } from '../../harness/index.js'
+import { fails, rejection } from '../wire/support.js'
+
+export { REMOVE, fails, is, toolFails, unknownToken } from '../wire/support.js'
+
+export const NOT_CONNECTED = /^Not connected/
+
+/** Defines a test once for each store. `run` is given the test and its site. */
+export function onBothStores(name, options, run) {
+  test(`${name} (embedded store)`, async (t) => {
+    const gateway = await startGateway(t, options)
+    await run(t, Object.assign(gateway, { urls: [gateway.url, gateway.url] }))
+  })
+  test(`${name} (two replicas on Redis)`, async (t) => run(t, await startFleet(t, options)))
+}
+
+export const manage = (url, route, json, options) => request(`${url}/agent/${route}`, { json, ...options })
+
+/** Asserts a refusal that says when to come back. */
+export function comeBackLater(reply, status, code) {
+  fails(reply, status, code)
+  assert.match(reply.headers['retry-after'] ?? 'absent', /^[1-9]\d*$/, `Retry-After on ${code}`)
+}
+
+/** A tab for a token that is already minted, not yet connected. */
+export function tabFor(t, url, minted, options) {
+  const tab = new Tab(url, minted, options)
+  t.after(() => tab.destroy())
+  return tab
+}
+
+/** The status with which a tab's upgrade is refused. */
+export const upgradeRefusal = async (tab, options) => (await rejection(tab.connect(options))).status
+
+/** Closes a tab, and returns its entry in the resume list. */
+export async function park(tab, options) {
+  await tab.close()
+  const listed = async () => (await manage(tab.base, 'resume/list', { tids: [tab.tid] }, options)).body.sessions[0]
+  return until(listed, 'the pairing to be resumable')
+}
+
+/** One `initialize` with no notification after it. */
+export const initialize = (url, options) => new McpSession(url).rpc('initialize', McpSession.INITIALIZE, options)
+
+/** Opens anonymous sessions one after another. */
+export const openSessions = (site, count) => times(count, () => McpSession.open(site.urls), 1)
+
+export const pingStatus = async (session, options) => (await session.rpc('ping', {}, options)).status
+
+export const readsItsTab = async (session, tab) =>
+  assert.deepEqual((await session.tool('get_state')).structuredContent, { state: tab.state })
+
+/** How many replies had each status. */
+export function tally(replies) {
+  const counts = {}
+  for (const { status } of replies) counts[status] = (counts[status] ?? 0) + 1
+  return counts
+}
