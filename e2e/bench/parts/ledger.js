@@ -1,4 +1,4 @@
-import { unexpected } from '../../harness/index.js'
+import { rotate, unexpected } from '../../harness/index.js'
 import { openPool } from '../../measure/pool.js'
 import { CALLERS, admit, connectSessions } from '../calls.js'
 import { alternate, closedLoop } from '../drive.js'
@@ -9,12 +9,14 @@ export const about = "The ceiling of one realm's ledger slot, from Redis's CPU p
 /** @param {import('../part.js').Bench} bench */
 export async function run(bench) {
   const server = await startServer(bench, 'redis', { maxUnauthenticatedSessions: 1000, maxResurrectableSessions: 1000 })
-  const sessions = await connectSessions(bench, server, await openPool(bench.scope, server.tabUrl, CALLERS))
+  const tabs = await openPool(bench.scope, server.tabUrl, CALLERS)
+  // Enough of them that none reaches its own limit of 200 pings a second.
+  const nextSession = rotate(await connectSessions(bench, server, tabs, 4 * CALLERS))
   /** @type {Record<string, import('../calls.js').Call>} */
   const calls = {
     // A ping touches the session and no pairing, so all that it costs Redis is the ledger's.
-    async 'Request on a session'(i) {
-      const reply = await sessions[i].rpc('ping')
+    async 'Request on a session'() {
+      const reply = await nextSession().rpc('ping')
       if (!reply.body?.result) throw unexpected('ping', reply)
     },
     Admission: () => admit(server),

@@ -16,7 +16,7 @@ class CheckFailed extends Error {}
  */
 export function must(name, passed, seen) {
   if (check(passed, { [name]: Boolean })) return
-  console.error(`failed "${name}": ${String(seen).slice(0, 200)}`)
+  console.error(`failed "${name}": ${String(seen).split('\n')[0].slice(0, 200)}`)
   throw new CheckFailed(name)
 }
 

@@ -9,6 +9,8 @@ import { nextTab } from './setup.js'
 
 const TURNS = 3
 const THINK_SECONDS = 0.1
+// With a long deadline, a slow machine shows in the latency and not as failed calls.
+const SEND_OPTIONS = { includeState: true, timeoutMs: 25_000 }
 
 /** The runner compares this with what the tabs counted. */
 const dispatched = new Counter('messages_dispatched')
@@ -21,7 +23,7 @@ export function converse() {
       sleep(THINK_SECONDS)
       mustBeStateOf(tab, session.tool('observe').state)
       const message = numbered(exec.scenario.iterationInTest * TURNS + turn)
-      const { status, stateAfter } = session.tool('send_message', { ...message, includeState: true })
+      const { status, stateAfter } = session.tool('send_message', { ...message, ...SEND_OPTIONS })
       must('the message was dispatched', status === 'dispatched', status)
       dispatched.add(1)
       mustBeStateOf(tab, stateAfter)
