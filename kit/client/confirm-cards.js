@@ -47,9 +47,11 @@ export function confirmCards(client, labels) {
 
   /** @type {EventTarget | null} */
   let cameFrom = null
-  stack.addEventListener('focusin', ({ relatedTarget }) => {
-    if (relatedTarget instanceof Node && !stack.contains(relatedTarget)) cameFrom = relatedTarget
-  })
+  /** A `relatedTarget` would stop at the host of another shadow root, which cannot be focused. @param {Event} event */
+  function noteDeparture(event) {
+    const path = event.composedPath()
+    if (!path.includes(stack)) cameFrom = path[0]
+  }
 
   const show = keyedList((/** @type {Card} */ card) => {
     announcer.textContent = `${labels.asks}: ${card.intent}`
@@ -63,7 +65,12 @@ export function confirmCards(client, labels) {
     update({ cards }) {
       const heldFocus = holdsFocus()
       show(cards)
-      if (cards.length === 0) announcer.textContent = ''
+      if (cards.length > 0) {
+        window.addEventListener('focusout', noteDeparture, true)
+      } else {
+        window.removeEventListener('focusout', noteDeparture, true)
+        announcer.textContent = ''
+      }
       const next = stack.firstElementChild ?? cameFrom
       if (heldFocus && !holdsFocus() && next instanceof HTMLElement) next.focus({ preventScroll: true })
     },
