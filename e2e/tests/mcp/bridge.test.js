@@ -179,6 +179,7 @@ test('stdout carries only MCP, whatever is logged and whatever comes in', async 
   assert.ok(messages().every(({ jsonrpc }) => jsonrpc === '2.0'))
   const answers = messages().map(({ id, error }) => error?.code ?? id)
   assert.deepEqual(answers.sort(), [-32700, -32700, 1, 'crlf', 'hello'])
+  assert.ok(child.stderr.length, 'nothing was logged')
   for (const secret of [tab.token, session_handle]) assert.ok(!child.stderr.join('\n').includes(secret))
 })
 

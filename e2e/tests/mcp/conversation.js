@@ -36,11 +36,15 @@ export async function converse({ tool, tools, version }, tab, base = tab.base) {
   assert.equal((await use('send_message', { msg, waitFor: 'idle' })).status, 'dispatched')
   assert.deepEqual(await use('query_state', { path: '/todos/2/text' }), { found: true, value: msg.text })
 
-  const proposal = await use('send_message', { msg: REMOVE, reason: 'It is done', timeoutMs: 1000 })
-  assert.equal(proposal.status, 'pending-confirmation')
-  tab.approve(proposal.confirmId)
-  const outcome = await use('get_confirm_result', { confirmId: proposal.confirmId, ...ENDLESS })
+  const userApproves = async () => {
+    const confirmId = await until(() => [...tab.pending.keys()][0], 'the card')
+    tab.approve(confirmId)
+    return confirmId
+  }
+  const proposal = use('send_message', { msg: REMOVE, reason: 'It is done', ...ENDLESS })
+  const [outcome, confirmId] = await Promise.all([proposal, userApproves()])
   assert.deepEqual(outcome, { status: 'confirmed', stateAfter: tab.state })
+  assert.deepEqual(await use('get_confirm_result', { confirmId }), outcome)
 
   const userFilters = async () => {
     await until(() => tab.watches.size, 'the tab to be watched')
