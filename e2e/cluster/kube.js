@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join } from 'node:path'
-import { test } from 'node:test'
+import { after, test } from 'node:test'
 import { parseAllDocuments } from 'yaml'
-import { ROOT, get, output, sleep, tool } from '../harness/index.js'
+import { ROOT, Scope, get, output, sleep, tool } from '../harness/index.js'
 import { parseMetrics } from '../harness/metrics.js'
 
 export const CHART = join(ROOT, 'charts/lapgate')
@@ -44,16 +44,20 @@ export async function eventually(check) {
   }
 }
 
-/** Returns a `test` for steps that build on each other: after one fails, the rest fail at once. */
+/** Owns what outlasts a step: called within a test, `after` would end with that test. */
+export const wholeFile = new Scope()
+after(() => wholeFile.close())
+
+/** Returns a `test` for steps that build on each other: after one fails, the rest are not run. */
 export function steps() {
-  let failed = ''
+  let failed = false
   /** @param {string} name @param {(t: import('node:test').TestContext) => Promise<unknown>} body */
   return (name, body) =>
     test(name, async (t) => {
-      if (failed) throw new Error(`not run, after: ${failed}`)
-      failed = name
+      if (failed) return t.skip('an earlier step failed')
+      failed = true
       await body(t)
-      failed = ''
+      failed = false
     })
 }
 

@@ -1,10 +1,10 @@
 // What the chart renders, checked by the real API server where it knows the kind.
 import assert from 'node:assert/strict'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { parse } from 'yaml'
-import { Child, lapgateBin, tempDir } from '../../harness/index.js'
+import { Child, lapgate, lapgateBin, tempDir } from '../../harness/index.js'
 import { CHART, Namespace, render } from '../kube.js'
 
 const find = (objects, kind, name = 'lapgate') => objects.find((o) => o.kind === kind && o.metadata.name === name)
@@ -167,4 +167,22 @@ test('a full configuration reaches the gateway unchanged, and its pod waits out 
   writeFileSync(file, find(objects, 'ConfigMap').data['lapgate.yaml'])
   const gateway = new Child(t, lapgateBin(), ['serve', '--config', file, '--listen', '127.0.0.1:0'])
   await gateway.until(() => gateway.stderr.some((line) => line.includes('"listening"')), 'it listens')
+})
+
+test("the values schema has the same keys as the gateway's configuration", async () => {
+  const { properties, definitions } = JSON.parse(readFileSync(join(CHART, 'values.schema.json'), 'utf8'))
+  const unknown = { unknown: 1 }
+  const inRealm = (realm) => ({ realms: { default: realm } })
+  for (const [schema, config] of [
+    [properties.config, unknown],
+    [definitions.realm, inRealm(unknown)],
+    [definitions.quota, inRealm({ quota: unknown })],
+    [definitions.identity, inRealm({ identity: unknown })],
+  ]) {
+    const file = join(tempDir(), 'lapgate.json')
+    writeFileSync(file, JSON.stringify(config))
+    const { stderr } = await lapgate(['serve', '--config', file])
+    const keys = stderr.split('expected one of')[1].match(/(?<=`)\w+(?=`)/g)
+    assert.deepEqual(Object.keys(schema.properties).sort(), keys.sort())
+  }
 })

@@ -1,10 +1,9 @@
 // The operator under its own ServiceAccount, in a release that brings its own Secrets, Redis, TLS and MCP Apps.
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
-import { after } from 'node:test'
 import { Child, McpSession, makeCertificates, tempDir, tool } from '../../harness/index.js'
 import { sumMetric } from '../../harness/metrics.js'
-import { NODE_IP, Namespace, TIMEOUT, eventually, steps } from '../kube.js'
+import { NODE_IP, Namespace, TIMEOUT, eventually, steps, wholeFile } from '../kube.js'
 
 const step = steps()
 const team = await Namespace.create('team')
@@ -18,7 +17,7 @@ async function startRedis() {
     bind: NODE_IP, port: '0', 'tls-port': '6379', 'tls-cert-file': tls.cert, 'tls-key-file': tls.key,
     'tls-auth-clients': 'no', requirepass: 'p@ss/word', save: '', dir: tempDir(),
   }
-  const redis = new Child({ after }, tool('redis-server'), Object.entries(settings).flatMap(([k, v]) => [`--${k}`, v]))
+  const redis = new Child(wholeFile, tool('redis-server'), Object.entries(settings).flatMap(([k, v]) => [`--${k}`, v]))
   await redis.until(() => redis.stdout.some((line) => line.includes('Ready to accept')), 'it listens')
   return redis
 }

@@ -2,10 +2,9 @@
 import assert from 'node:assert/strict'
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { after } from 'node:test'
-import { McpSession, get, lap, numbered, openTab, output, sdkClient, sleep, tempDir, times, until } from '../../harness/index.js'
+import { McpSession, get, lap, mint, numbered, openTab, output, sdkClient, sleep, tempDir, times, until } from '../../harness/index.js'
 import { parseMetrics, sumMetric } from '../../harness/metrics.js'
-import { CHART, Namespace, TIMEOUT, eventually, steps } from '../kube.js'
+import { CHART, Namespace, TIMEOUT, eventually, steps, wholeFile } from '../kube.js'
 
 const CRD = 'crd/agentquotas.lapgate.dev'
 const step = steps()
@@ -16,8 +15,7 @@ const secrets = async () => (await shop.get('secret', 'lapgate')).data
 const values = (replicaCount, serverName) => ({
   demo: true,
   replicaCount,
-  preStopSeconds: 3,
-  config: { drainMs: 1000, realms: { default: { serverName, quota: { allocateRate: '1000/second', callRate: '1000/second' } } } },
+  config: { realms: { default: { serverName, quota: { allocateRate: '1000/second', callRate: '1000/second' } } } },
 })
 
 /** The cluster has no provisioner. */
@@ -49,6 +47,8 @@ step('with only its image named, the chart gives two gateways, the operator and 
   await output('sh', ['-c', command('echo')])
   await shop.reason('default', 'Applied')
   assert.match(notes, /--set demo=true/)
+  assert.equal((await get(`${shop.url}/`)).status, 404)
+  await assert.rejects(mint(shop.url), { status: 401 })
 })
 
 step('an upgrade to the demo keeps the secrets and Redis', async () => {
@@ -56,11 +56,14 @@ step('an upgrade to the demo keeps the secrets and Redis', async () => {
   await shop.deploy(values(2, 'first'))
   await shop.settled(2)
   assert.deepEqual({ secrets: await secrets(), redis: uids(await shop.pods('redis')) }, before)
-  assert.match((await get(`${shop.url}/`)).headers['content-type'], /text\/html/)
+  const page = await get(`${shop.url}/`)
+  assert.match(page.headers['content-type'], /text\/html/)
+  const [, script] = page.text.match(/<script[^>]* src="([^"]+)"/)
+  for (const path of [script, '/agent/client.js']) assert.equal((await get(new URL(path, shop.url).href)).status, 200, path)
 })
 
 step('a tab is paired and driven through the Service, and through each pod', async (t) => {
-  tabs = await times(6, () => openTab({ after }, shop.url, { reconnect: true, record: false }))
+  tabs = await times(6, () => openTab(wholeFile, shop.url, { reconnect: true, record: false }))
   const { tool, client } = await sdkClient(t, shop.url)
   assert.ok(!(await tool('connect_session', { token: tabs[0].token })).isError)
   await tool('send_message', { msg: { type: 'add', text: 'from the cluster' } })
