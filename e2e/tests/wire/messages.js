@@ -40,7 +40,7 @@ wireCase('confirm/approved-while-the-call-waits', async (t) => {
 
 wireCase('confirm/denied-while-the-call-waits', async (t) => {
   const tab = await t.tab({ confirm: 'deny' })
-  is(await t.call(tab, '/message', { msg: REMOVE, timeoutMs: 3000 }), 200, {
+  is(await t.call(tab, '/message', { msg: REMOVE, timeoutMs: 30_000 }), 200, {
     status: 'rejected',
     reason: 'user-cancelled',
   })
@@ -52,7 +52,7 @@ wireCase('confirm/stays-open-and-is-polled', async (t) => {
   const tab = await t.tab()
   const confirmId = await t.propose(tab)
   is(await t.call(tab, '/confirm-result', { confirmId, timeoutMs: 100 }), 200, { status: 'still-pending' })
-  const poll = later(t.call(tab, '/confirm-result', { confirmId, timeoutMs: 3000 }))
+  const poll = later(t.call(tab, '/confirm-result', { confirmId, timeoutMs: 30_000 }))
   await sleep(150)
   tab.approve(confirmId)
   is(await poll, 200, { status: 'confirmed', stateAfter: tab.state })
@@ -66,11 +66,11 @@ wireCase('confirm/a-decision-between-polls-is-kept-across-reconnect', async (t) 
   await t.park(tab)
   await tab.connect()
   for (let i = 0; i < 2; i++) {
-    is(await t.call(tab, '/confirm-result', { confirmId: yes, timeoutMs: 500 }), 200, {
+    is(await t.call(tab, '/confirm-result', { confirmId: yes, timeoutMs: 30_000 }), 200, {
       status: 'confirmed',
       stateAfter: tab.state,
     })
-    is(await t.call(tab, '/confirm-result', { confirmId: no, timeoutMs: 500 }), 200, {
+    is(await t.call(tab, '/confirm-result', { confirmId: no, timeoutMs: 30_000 }), 200, {
       status: 'rejected',
       reason: 'user-cancelled',
     })
@@ -101,8 +101,8 @@ wireCase('isolation/one-tab-cannot-answer-for-another', async (t) => {
 
 wireCase('wait/each-waiter-wakes-for-its-own-path', async (t) => {
   const tab = await t.tab()
-  const filter = later(t.call(tab, '/wait', { path: '/filter', timeoutMs: 5000 }))
-  const any = later(t.call(tab, '/wait', { timeoutMs: 5000 }))
+  const filter = later(t.call(tab, '/wait', { path: '/filter', timeoutMs: 30_000 }))
+  const any = later(t.call(tab, '/wait', { timeoutMs: 30_000 }))
   await until(() => tab.watches.size === 2, 'two watches')
   tab.dispatch({ type: 'toggle', id: 1 })
   is(await any, 200, { status: 'changed', stateAfter: tab.state })

@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from 'node:util'
 import { HELLO, McpSession, Scope, Tab, lap, mint, request, sdkClient, sleep, until } from '../../harness/index.js'
 
 export const cases = []
-export const wireCase = (name, run, timeout = 8000) => cases.push({ name, run, timeout })
+// Below the 30 s that some calls are given, so that one which should have ended early fails its case.
+export const wireCase = (name, run, timeout = 25_000) => cases.push({ name, run, timeout })
 
 export const { ok } = assert
 export const show = (value) => String(JSON.stringify(value)).slice(0, 200)
