@@ -24,8 +24,10 @@ mod telemetry;
 use std::{num::NonZeroUsize, process::ExitCode, thread::available_parallelism};
 
 use clap::Parser;
+use opentelemetry_sdk::trace::SdkTracerProvider;
 use telemetry::LogFormat;
 use tokio::runtime::Builder;
+use tracing::level_filters::LevelFilter;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -50,9 +52,14 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Demo(_) => (LogFormat::Text, None),
         Command::Bridge(_) | Command::Admin(_) => (LogFormat::Auto, None),
     };
-    let mut builder = Builder::new_multi_thread();
-    let runtime = builder.worker_threads(threads.map_or(1, NonZeroUsize::get)).enable_all().build()?;
-    let traces = runtime.block_on(async { telemetry::start(log_format) })?;
+    // The demo says what a newcomer needs in its own words.
+    let level = if matches!(command, Command::Demo(_)) { LevelFilter::WARN } else { LevelFilter::INFO };
+    let runtime = match threads.map_or(1, NonZeroUsize::get) {
+        // It runs tasks in turn, so all that are ready share one write to Redis or to a peer.
+        1 => Builder::new_current_thread().enable_all().build(),
+        threads => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
+    }?;
+    let traces = runtime.block_on(async { telemetry::start(log_format, level) })?;
     let result = runtime.block_on(async {
         match command {
             Command::Serve(options) => serve::run(*options).await,
@@ -61,7 +68,10 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Admin(options) => admin::cli::run(options).await,
         }
     });
-    if let Some(Err(error)) = traces.map(|traces| traces.shutdown()) {
+    // The exporter blocks its thread, while its connection needs the runtime.
+    let flush =
+        |traces: SdkTracerProvider| runtime.block_on(runtime.spawn_blocking(move || traces.shutdown()));
+    if let Some(Ok(Err(error))) = traces.map(flush) {
         tracing::warn!(%error, "the last spans were not exported");
     }
     // A read of stdin cannot be interrupted, so it is not waited for.

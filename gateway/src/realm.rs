@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use lapgate_proto::quota::{Quota, QuotaSpec, Rate};
-use lapgate_store::{CallRules, Digest, Grace, Ledger, LedgerReport, Limits, StoreError, Tid};
+use lapgate_store::{Bearer, CallRules, Digest, Grace, Ledger, LedgerReport, Limits, StoreError, Tid};
 use parking_lot::RwLock;
 use quick_cache::sync::Cache;
 use tokio::sync::Semaphore;
@@ -29,6 +29,8 @@ pub struct Realm {
     pub shield: Shield,
     /// Which pairing a secret was last seen to belong to. The gate verifies it.
     pub hints: Cache<Digest, Tid>,
+    /// What an MCP session was last seen to be bound to. Only a guess, like `hints`.
+    pub bindings: Cache<Digest, Bearer>,
     /// A permit for each call that waits for a moving tab.
     pub held_calls: Semaphore,
     limits: RwLock<Arc<Limits>>,
@@ -48,6 +50,7 @@ impl Realm {
                 .with_context(|| format!("realms.{name}.views"))?,
             shield: Shield::new(quota.allocate_rate, flood_rate),
             hints: Cache::new(CACHED_HINTS),
+            bindings: Cache::new(CACHED_HINTS),
             held_calls: Semaphore::new(MAX_HELD_CALLS),
             limits: RwLock::new(Arc::new(Limits { quota, revision: String::new() })),
             name: name.leak(),

@@ -36,12 +36,7 @@ struct Seat {
 }
 
 impl Scope {
-    /// Gates a call whose pairing is not known yet.
-    pub async fn admit(self, secret: Secret) -> Result<Pass, Refusal> {
-        self.admit_to(self.locate(secret.digest()).await?.ok_or(Refusal::AuthFailed)?, secret).await
-    }
-
-    pub async fn admit_to(self, tid: Tid, secret: Secret) -> Result<Pass, Refusal> {
+    pub async fn admit(self, tid: Tid, secret: Secret) -> Result<Pass, Refusal> {
         let mut pass =
             Pass { scope: self, tid, secret, charge: Some(ChargeId::random()), seat: None, schema: None };
         pass.gate().await?;

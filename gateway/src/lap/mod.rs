@@ -49,7 +49,7 @@ async fn call(route: Route, visit: &Visit, body: Body, subject: &mut Subject<'_>
     check_length(&body)?;
     let token = visit.bearer().and_then(|token| TOKEN.digest(token)).ok_or(Refusal::AuthFailed)?;
     let tid = *subject.tid.insert(visit.scope.locate(token).await?.ok_or(Refusal::AuthFailed)?);
-    let mut pass = visit.scope.admit_to(tid, Secret::Token(token)).await?;
+    let mut pass = visit.scope.admit(tid, Secret::Token(token)).await?;
     let call = Call::parse(route, &String::from_utf8_lossy(&read_body(body).await?))?;
     pass.perform(&call).await
 }

@@ -108,7 +108,8 @@ impl State {
 
     pub fn ready(&self) -> Result<Arc<str>, Fate> {
         self.check_open()?;
-        self.description.clone().ok_or(Fate::NoHello)
+        // A tab that has come back is still on its way until it says `hello`, and calls are held for it.
+        self.description.clone().ok_or(if self.activated { Fate::Leaving } else { Fate::NoHello })
     }
 
     fn queue(&mut self, frame: String) -> Result<(), Fate> {

@@ -20,9 +20,8 @@ pub enum LogFormat {
 }
 
 /// Returns the trace provider, if traces are exported, to be flushed at exit.
-pub fn start(format: LogFormat) -> Result<Option<SdkTracerProvider>> {
-    let filter =
-        EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).with_env_var("LAPGATE_LOG");
+pub fn start(format: LogFormat, level: LevelFilter) -> Result<Option<SdkTracerProvider>> {
+    let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("LAPGATE_LOG");
     let filter =
         filter.from_env().context("LAPGATE_LOG is not a filter such as `info` or `warn,lapgate=debug`")?;
     // At its finest level h2 prints headers, which carry the admin token.

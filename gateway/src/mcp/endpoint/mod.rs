@@ -1,6 +1,9 @@
 //! The MCP front door: streamable HTTP, with and without sessions, on one path.
 
 mod caller;
+mod connect;
+mod early_gate;
+mod rejection;
 mod reply;
 mod session_id;
 mod sessions;
@@ -19,7 +22,14 @@ use lapgate_proto::{
 };
 use tracing::{Instrument, Span};
 
-use self::{caller::Caller, reply::Accepted, session_id::SessionId, sessions::Need};
+use self::{
+    caller::Caller,
+    early_gate::EarlyGate,
+    rejection::{Rejection, transport_error},
+    reply::Accepted,
+    session_id::SessionId,
+    sessions::Need,
+};
 use super::{
     exchange::{Exchange, progress_token},
     revision::{self, LAST_WITH_BATCHES, LEGACY, VERSION_HEADER},
@@ -28,7 +38,7 @@ use super::{
 use crate::{
     gateway::Scope,
     http::{Visit, json_response, read_body},
-    refusal::{Refusal, Refused},
+    refusal::Refusal,
     telemetry::{
         audit::clip,
         traces::{self, Carrier},
@@ -36,44 +46,6 @@ use crate::{
 };
 
 const SESSION_HEADER: &str = "mcp-session-id";
-
-/// Why a request is answered before any of its messages is.
-enum Rejection {
-    Refused(Refusal),
-    /// With the request's id, as JSON text.
-    Protocol(StatusCode, RpcError, Option<String>),
-    NoSessionId,
-}
-
-impl From<Refusal> for Rejection {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
-}
-
-impl From<RpcError> for Rejection {
-    fn from(error: RpcError) -> Self {
-        Self::Protocol(StatusCode::BAD_REQUEST, error, None)
-    }
-}
-
-impl IntoResponse for Rejection {
-    fn into_response(self) -> Response {
-        let mut response = match self {
-            Self::Refused(refusal) => return refusal.into_response(),
-            Self::Protocol(status, error, id) => json_response(status, error.response(id.as_deref())),
-            Self::NoSessionId => {
-                json_response(StatusCode::BAD_REQUEST, r#"{"error":"mcp-session-id required"}"#.into())
-            }
-        };
-        response.extensions_mut().insert(Refused("invalid"));
-        response
-    }
-}
-
-fn transport_error(status: StatusCode, message: impl Into<String>) -> Rejection {
-    Rejection::Protocol(status, RpcError::new(TRANSPORT_ERROR, message), None)
-}
 
 pub fn routes(scope: Scope) -> Router<Scope> {
     let path = &*scope.realm.config.mcp_path;
@@ -150,14 +122,14 @@ async fn post_one(visit: Visit, accepted: Accepted, message: Message<'_>) -> Res
                 .await
                 .inspect_err(|refusal| sessions::audit_refusal(&visit, refusal, false))?;
         }
-        Caller { visit, id: None, session: None }
+        Caller::without_session(visit)
     } else if message.method == "initialize" && message.id.is_some() && session_header(&visit).is_none() {
         let revision = revision::negotiate(&message.params)
             .map_err(|error| Rejection::Protocol(StatusCode::BAD_REQUEST, error, request_id()))?;
         new_session = HeaderValue::try_from(Box::pin(sessions::open(&visit, revision)).await?).ok();
-        Caller { visit, id: None, session: None }
+        Caller::without_session(visit)
     } else {
-        resume(visit, std::slice::from_ref(&message), false).await?
+        resume(visit, std::slice::from_ref(&message), Some(&exchange)).await?
     };
     let work = async move { carry_out(&caller, exchange).await };
     let mut response = accepted.reply(progress_token(&message), work.in_current_span()).await;
@@ -199,7 +171,7 @@ async fn post_batch(
     if revision::names_modern(&visit.headers) || messages.iter().any(is_alone) {
         return Err(RpcError::new(INVALID_REQUEST, "Invalid Request: this message must be sent alone").into());
     }
-    let caller = resume(visit, &messages, true).await?;
+    let caller = resume(visit, &messages, None).await?;
     let understand = |message| {
         (Exchange::new(&caller.visit.scope.realm.mcp, message, false), span_for(&caller.visit, message))
     };
@@ -222,8 +194,12 @@ fn need_of(message: &Message<'_>) -> Need {
     }
 }
 
-/// The caller of messages that name a session.
-async fn resume(visit: Visit, messages: &[Message<'_>], is_batch: bool) -> Result<Caller, Rejection> {
+/// The caller of messages that name a session. `sole` is what the message means, unless they are a batch.
+async fn resume(
+    visit: Visit,
+    messages: &[Message<'_>],
+    sole: Option<&Exchange>,
+) -> Result<Caller, Rejection> {
     let bad_request = |message: String| transport_error(StatusCode::BAD_REQUEST, message);
     let id =
         session_header(&visit).ok_or_else(|| bad_request("Bad Request: Server not initialized".into()))?;
@@ -236,7 +212,7 @@ async fn resume(visit: Visit, messages: &[Message<'_>], is_batch: bool) -> Resul
             clip(version)
         )));
     }
-    if is_batch && version > LAST_WITH_BATCHES {
+    if sole.is_none() && version > LAST_WITH_BATCHES {
         return Err(RpcError::new(
             INVALID_REQUEST,
             format!("Invalid Request: revision {version} has no batches"),
@@ -244,14 +220,18 @@ async fn resume(visit: Visit, messages: &[Message<'_>], is_batch: bool) -> Resul
         .into());
     }
     let need = messages.iter().map(need_of).max().unwrap_or(Need::LiveSession);
-    let session = sessions::resume(&visit, &id, need).await?;
+    let scope = visit.scope;
+    let (session, gate) =
+        tokio::join!(sessions::resume(&visit, &id, need), EarlyGate::ask(scope, id.digest, sole));
+    EarlyGate::learn(scope, id.digest, session.as_ref().ok().and_then(Option::as_deref));
+    let session = session?;
     if messages.iter().any(|message| message.method == "initialize") {
         return Err(RpcError::new(INVALID_REQUEST, "Invalid Request: Server already initialized").into());
     }
     for _ in messages.iter().filter(|message| message.method != "tools/call") {
-        visit.scope.realm.shield.sessions.check(&id.digest)?;
+        scope.realm.shield.sessions.check(&id.digest)?;
     }
-    Ok(Caller { visit, id: Some(id), session })
+    Ok(Caller { visit, id: Some(id), session, gate })
 }
 
 /// The response, if one is owed.
