@@ -8,7 +8,7 @@ SCENARIO ?= steady
 # Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
 MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
 
-.PHONY: help tools build test test-rust test-node test-cluster crd lint measured-bin load bench
+.PHONY: help tools build test test-rust test-node test-cluster crd lint views measured-bin load bench chaos soak fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,7 +28,7 @@ test-rust: tools ## Run the Rust tests
 test-node: tools build ## Run the end-to-end tests, or only TESTS=FILE...
 	set -f; node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec $(TESTS)
 
-test-cluster: tools ## Test the image, chart and operator on a throw-away Kubernetes (as root, after make build)
+test-cluster: tools $(if $(LAPGATE_BIN),,build) ## Test the image, chart and operator on a throw-away Kubernetes (as root)
 	e2e/cluster/run
 
 crd: ## Regenerate the chart's CRD from its Rust type
@@ -41,6 +41,9 @@ lint: tools ## Run rustfmt, clippy, ESLint, tsc and shellcheck
 	git ls-files tsconfig.json '*/tsconfig.json' | xargs -t -n 1 npx tsc -p
 	git grep -nE '^#!.*[/ ](ba)?sh\b' | awk -F : '$$2 == 1 { print $$1 }' | xargs shellcheck -x
 
+views: tools ## Pack the built-in MCP Apps views, which the gateway embeds
+	cargo run -p lapgate-kit -- mcp-app build --dir kit/views --out gateway/assets/views
+
 measured-bin: tools
 	$(if $(LAPGATE_BIN),,cargo build --release)
 
@@ -49,3 +52,15 @@ load: $(if $(findstring --url,$(ARGS)),tools,measured-bin) ## Load-test with k6:
 
 bench: measured-bin ## Measure CPU, memory and latency: ARGS=--help
 	@LAPGATE_BIN='$(MEASURED_BIN)' node e2e/bench/main.js $(ARGS)
+
+chaos: tools $(if $(LAPGATE_BIN),,build) ## Mix faults at random and check the promises: SEED=N, MINUTES=10, TOPOLOGY=
+	@node e2e/chaos/main.js --seed='$(SEED)' --minutes='$(MINUTES)' --topology='$(TOPOLOGY)'
+
+soak: tools $(if $(LAPGATE_BIN),,build) ## Check that memory stays flat under churn: MINUTES=30, RATE=2
+	@node e2e/soak/main.js --minutes='$(MINUTES)' --rate='$(RATE)'
+
+fuzz: ## Fuzz the parsers: FUZZ_SECONDS=300 each, TARGETS=
+	fuzz/run $(or $(FUZZ_SECONDS),300) $(TARGETS)
+
+dist: ## Package the programs, the npm package, the chart and the manual under dist/
+	packaging/make-dist
