@@ -10,6 +10,7 @@ import { tempDir } from './scope.js'
 /** @typedef {{ program: string, port: number, config: string[], cliArgs: string[], sentinel?: boolean }} NodeSpec */
 
 export class RedisNode {
+  frozen = false
   #owner
   #args
   #cliArgs
@@ -44,6 +45,7 @@ export class RedisNode {
   /** Starts it again on the same port. It has lost its data unless it ran `SAVE` or has `appendonly yes`. */
   async restart() {
     await this.kill()
+    this.frozen = false
     this.child = new Child(this.#owner, this.program, this.#args)
     return this.ready()
   }
@@ -53,10 +55,12 @@ export class RedisNode {
   }
 
   freeze() {
+    this.frozen = true
     this.child.freeze()
   }
 
   thaw() {
+    this.frozen = false
     this.child.thaw()
   }
 

@@ -79,9 +79,9 @@ export class Redis {
     return this.nodes.filter((node) => node.running).map((node) => node.pid)
   }
 
-  /** The running nodes that are masters now. It waits for a frozen node. */
+  /** The nodes that are masters now, but for dead and frozen ones. */
   async masters() {
-    const running = this.nodes.filter((node) => node.running)
+    const running = this.nodes.filter((node) => node.running && !node.frozen)
     const infos = await Promise.all(running.map((node) => node.info('replication')))
     return running.filter((_, i) => infos[i].role === 'master')
   }

@@ -1,0 +1,105 @@
+// Passing users: each pairs, connects, and is ended by a revoke, a claim or a DELETE. Its secrets are then tried.
+import { Tab, request, rotate, sleep } from '../harness/index.js'
+import { Agent, SECRETS } from './agent.js'
+import { DENIALS } from './promises.js'
+
+/** A claim must come to the origin of its mint, so these users name a host. */
+const headers = { host: 'passing.test' }
+export const PASSING_REALM = { hosts: [headers.host], allowAnonymous: true }
+
+export const ENDINGS = /** @type {const} */ (['revoke', 'claim', 'DELETE'])
+const RECHECKED = 12
+
+/** @typedef {{ by: string, send: (via: string) => Promise<import('../harness/http.js').Reply> }} Probe */
+
+export class Endings {
+  /** How many were acknowledged. */
+  count = 0
+  /** @type {Probe[]} */
+  #dead = []
+  #load
+
+  /** @param {import('./load.js').Load} load */
+  constructor(load) {
+    this.#load = load
+  }
+
+  /** @param {Agent} stranger a user of another realm, whose secrets must mean nothing here */
+  start(stranger) {
+    for (const secret of /** @type {const} */ (['token', 'session'])) {
+      this.#dead.push({
+        by: `another realm's ${secret}`,
+        send: (via) => stranger.call(via, secret, 'get_state', {}, headers),
+      })
+    }
+    const next = rotate(() => this.#dead)
+    this.#load.repeat(() => this.#visit(ENDINGS[this.count % ENDINGS.length]))
+    this.#load.repeat(() => this.#try(next(), this.#load.nextUrl()))
+  }
+
+  /** The latest dead secrets, on every replica, must be denied outright. */
+  async recheck() {
+    for (const probe of this.#dead.slice(-RECHECKED)) {
+      for (const { call } of await this.#tryEverywhere(probe)) {
+        if (!DENIALS.includes(call.code))
+          this.#load.history.wrongs.push({ promise: 4, text: `${probe.by} got ${call.code}` })
+      }
+    }
+  }
+
+  /** @param {Probe} probe @param {string} via */
+  #try({ by, send }, via) {
+    const { history } = this.#load
+    return history.record(history.probes, { by, via }, () => send(via))
+  }
+
+  /** @param {Probe} probe */
+  #tryEverywhere(probe) {
+    return Promise.all(this.#load.urls.map((via) => this.#try(probe, via)))
+  }
+
+  /** A visit is given up at its first failure. @param {typeof ENDINGS[number]} ending */
+  async #visit(ending) {
+    const load = this.#load
+    const minted = await this.#manage('mint')
+    if (!minted.ok) return
+    const tab = new Tab(() => load.urls, minted.value, { headers, reconnect: true, record: false })
+    const agent = new Agent(tab)
+    load.tids.add(tab.tid)
+    try {
+      if (!(await tab.connect().catch(() => false))) return
+      if (!(await load.call('initialize', (via) => agent.initialize(via))).ok) return
+      if (!(await load.call('connect', (via) => agent.connect(via))).ok) return
+      if (!(await this.#end(ending, agent))) return
+      this.count++
+      const secrets = ending === 'DELETE' ? /** @type {const} */ (['session']) : SECRETS
+      for (const secret of secrets) {
+        /** @type {Probe} */
+        const probe = { by: `a ${secret} after its ${ending}`, send: (via) => agent.call(via, secret, 'get_state') }
+        this.#dead.push(probe)
+        await this.#tryEverywhere(probe)
+      }
+    } finally {
+      tab.destroy()
+    }
+  }
+
+  /** Whether the end was acknowledged. @param {typeof ENDINGS[number]} ending @param {Agent} agent */
+  async #end(ending, { tab, session }) {
+    if (ending === 'DELETE') return (await this.#load.call(ending, (base) => session.delete({ base, headers }))).ok
+    if (ending === 'revoke') return (await this.#manage('revoke', { tid: tab.tid })).ok
+    // A socket that is on its way back would race with the claim.
+    if (!tab.isOpen) return false
+    tab.destroy()
+    for (let attempt = 0; attempt < 20; attempt++, await sleep(25)) {
+      const { value } = await this.#manage('resume/list', { tids: [tab.tid] })
+      if (value?.sessions.length) return (await this.#manage('resume/claim', { tid: tab.tid })).ok
+    }
+    return false
+  }
+
+  /** @param {string} route @param {object} [json] */
+  #manage(route, json) {
+    return this.#load.call(route, (via) => request(`${via}/agent/${route}`, { json, headers }))
+  }
+}
