@@ -1,7 +1,7 @@
 // MCP sessions that were dropped: their clocks, resurrection, rescue and DELETE.
 import assert from 'node:assert/strict'
 import { describe } from 'node:test'
-import { McpSession, mint, openTab, sleep, times, until } from '../../harness/index.js'
+import { McpSession, mint, numbered, openTab, sleep, times, until } from '../../harness/index.js'
 import {
   NOT_CONNECTED,
   comeBackLater,
@@ -196,4 +196,21 @@ describe('rescue', () => {
       },
     )
   }
+})
+
+onBothStores('a replica never acts on a binding that another has replaced or deleted', {}, async (t, site) => {
+  const [first, second] = await times(2, () => openTab(t, site.url))
+  const [here, there] = site.urls.map((base) => ({ base }))
+  const session = await McpSession.open(site.urls, first.token)
+  const send = (n) => session.rpc('tools/call', { name: 'send_message', arguments: numbered(n) }, here)
+
+  await send(1)
+  await send(2)
+  await session.tool('connect_session', { token: second.token }, there)
+  await send(3)
+  await send(4)
+  await session.delete(there)
+  isNotFound(await send(5))
+  assert.deepEqual([...first.counts.keys()], [1, 2])
+  assert.deepEqual([...second.counts.keys()], [3, 4])
 })
