@@ -21,7 +21,7 @@ mod shield;
 mod tabs;
 mod telemetry;
 
-use std::{num::NonZeroUsize, process::ExitCode, thread::available_parallelism};
+use std::process::ExitCode;
 
 use clap::Parser;
 use opentelemetry_sdk::trace::SdkTracerProvider;
@@ -48,13 +48,13 @@ enum Command {
 
 fn run(command: Command) -> anyhow::Result<()> {
     let (log_format, threads) = match &command {
-        Command::Serve(options) => (options.log_format, options.threads.or(available_parallelism().ok())),
-        Command::Demo(_) => (LogFormat::Text, None),
-        Command::Bridge(_) | Command::Admin(_) => (LogFormat::Auto, None),
+        Command::Serve(options) => (options.log_format, options.threads.get()),
+        Command::Demo(_) => (LogFormat::Text, 1),
+        Command::Bridge(_) | Command::Admin(_) => (LogFormat::Auto, 1),
     };
     // The demo says what a newcomer needs in its own words.
     let level = if matches!(command, Command::Demo(_)) { LevelFilter::WARN } else { LevelFilter::INFO };
-    let runtime = match threads.map_or(1, NonZeroUsize::get) {
+    let runtime = match threads {
         // It runs tasks in turn, so all that are ready share one write to Redis or to a peer.
         1 => Builder::new_current_thread().enable_all().build(),
         threads => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),

@@ -1,6 +1,7 @@
 //! The public listener: connections, realms, origins, and the pieces that both front doors share.
 
 mod assets;
+mod connection;
 pub mod listener;
 pub mod ops;
 mod origin;

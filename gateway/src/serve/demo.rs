@@ -28,8 +28,8 @@ pub async fn run(Options { listen }: Options) -> Result<()> {
         "\nThe demo is running. Stop it with Ctrl-C.\n\n  \
          1. Add lapgate to your MCP client. For Claude Code:\n\n       \
          claude mcp add --transport http lapgate {url}/agent/mcp\n\n  \
-         2. Open {url}/ and click Connect.\n  \
-         3. Paste the snippet into your assistant, and ask it to tidy the board.\n"
+         2. Open {url}/ and press \"Connect an assistant\".\n  \
+         3. Paste the snippet into your assistant, and ask it to plan a launch party.\n"
     );
     running.until_stopped().await;
     Ok(())

@@ -74,9 +74,9 @@ pub struct Options {
     /// The form of the log on stderr
     #[arg(long, env = "LAPGATE_LOG_FORMAT", value_name = "FORMAT", default_value = "auto")]
     pub log_format: LogFormat,
-    /// Worker threads [default: one per core]
-    #[arg(long, env = "LAPGATE_THREADS", value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
+    /// Worker threads. One costs the least per call, so add replicas before threads
+    #[arg(long, env = "LAPGATE_THREADS", value_name = "N", default_value = "1")]
+    pub threads: NonZeroUsize,
 }
 
 impl Options {
@@ -97,7 +97,7 @@ impl Options {
             grpc_tls_ca: None,
             grpc_tls_name: String::new(),
             log_format: LogFormat::Auto,
-            threads: None,
+            threads: NonZeroUsize::MIN,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The Redis back end: running a script, on standalone Redis, Sentinel or Cluster.
 
+mod gather;
 mod keys;
 mod link;
 mod operations;
@@ -19,6 +20,7 @@ use redis::{
 
 pub use self::target::InvalidRedisUrl;
 use self::{
+    gather::Gather,
     link::{Connection, Link},
     scripts::Script,
     target::Target,
@@ -46,6 +48,7 @@ pub struct RedisStore {
     link: Arc<Link>,
     /// `WAIT` holds up its whole connection, so the writes that need it have their own.
     durable_link: Arc<Link>,
+    gather: Gather,
     observer: Option<Observer>,
     clock: Option<ManualClock>,
 }
@@ -81,7 +84,13 @@ impl RedisStore {
     /// Connects on first use, so that a gateway can start while Redis is down.
     pub fn new(options: RedisOptions) -> std::result::Result<Self, InvalidRedisUrl> {
         let (link, durable_link) = (Link::new(Target::new(&options)?), Link::new(Target::new(&options)?));
-        Ok(Self { link, durable_link, observer: options.observer, clock: options.clock })
+        Ok(Self {
+            link,
+            durable_link,
+            gather: Gather::new(),
+            observer: options.observer,
+            clock: options.clock,
+        })
     }
 
     /// Redis's `maxmemory-policy`, if it is one that would drop our keys.
@@ -117,6 +126,7 @@ impl RedisStore {
         arguments: impl ToRedisArgs,
     ) -> Result<T> {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
+        self.gather.wait_for_company(started).await;
         let reply = self.link.run(|mut connection| async move {
             match connection.command(command).await {
                 Err(error) if is_unloaded(&error) => connection.command(&with_source(command, script)).await,

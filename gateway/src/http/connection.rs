@@ -1,0 +1,135 @@
+//! One public TCP connection, under both HTTP and the WebSocket that it may become.
+
+use std::{
+    io::{self, IoSlice},
+    mem::MaybeUninit,
+    pin::Pin,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use tokio::{
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
+    net::TcpStream,
+    sync::Semaphore,
+    time::{Sleep, sleep, timeout},
+};
+
+use crate::gateway::Gateway;
+
+/// A WebSocket reads in pieces as small as its idle buffer. Reading ahead spares a system call for each.
+const SMALL_READ_BYTES: usize = 4096;
+const READ_AHEAD_BYTES: usize = 32 * 1024;
+/// How long a peer may take none of what we have to send.
+const WRITE_STALL: Duration = Duration::from_secs(30);
+const LINGER: Duration = Duration::from_secs(1);
+/// Keeps a flood past the connection limit from holding file descriptors of its own.
+static LINGERING: Semaphore = Semaphore::const_new(256);
+
+/// Counted for as long as it is open, also after it has become a WebSocket.
+pub struct Connection {
+    /// Taken only by `drop`.
+    stream: Option<TcpStream>,
+    stalled: Option<Pin<Box<Sleep>>>,
+    /// Read from the socket, and not yet asked for.
+    surplus: Bytes,
+    pub gateway: &'static Gateway,
+}
+
+/// Closing with unread input resets the connection, which can destroy a refusal before it is read.
+pub fn close_gently(mut stream: TcpStream, last_words: &'static [u8]) {
+    let (Ok(permit), Ok(runtime)) = (LINGERING.try_acquire(), tokio::runtime::Handle::try_current()) else {
+        return;
+    };
+    runtime.spawn(timeout(LINGER, async move {
+        let _permit = permit;
+        stream.write_all(last_words).await?;
+        stream.shutdown().await?;
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+    }));
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.gateway.metrics.connections.dec();
+        if let Some(stream) = self.stream.take() {
+            close_gently(stream, b"");
+        }
+    }
+}
+
+impl Connection {
+    pub fn new(gateway: &'static Gateway, stream: TcpStream) -> Self {
+        // It fails only on a connection that is already dead, which the first read will show.
+        let _ = stream.set_nodelay(true);
+        gateway.metrics.connections.inc();
+        Self { stream: Some(stream), stalled: None, surplus: Bytes::new(), gateway }
+    }
+
+    fn stream(&mut self) -> io::Result<Pin<&mut TcpStream>> {
+        self.stream.as_mut().map(Pin::new).ok_or_else(|| io::ErrorKind::NotConnected.into())
+    }
+
+    fn watch_progress(
+        &mut self,
+        cx: &mut Context<'_>,
+        written: Poll<io::Result<usize>>,
+    ) -> Poll<io::Result<usize>> {
+        if written.is_ready() {
+            self.stalled = None;
+            return written;
+        }
+        let deadline = self.stalled.get_or_insert_with(|| Box::pin(sleep(WRITE_STALL)));
+        deadline.as_mut().poll(cx).map(|()| Err(io::ErrorKind::TimedOut.into()))
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if self.surplus.is_empty() {
+            if buffer.remaining() >= SMALL_READ_BYTES {
+                return self.stream()?.poll_read(cx, buffer);
+            }
+            let mut space = [MaybeUninit::uninit(); READ_AHEAD_BYTES];
+            let mut ahead = ReadBuf::uninit(&mut space);
+            ready!(self.stream()?.poll_read(cx, &mut ahead))?;
+            self.surplus = Bytes::copy_from_slice(ahead.filled());
+        }
+        let count = buffer.remaining().min(self.surplus.len());
+        buffer.put_slice(&self.surplus.split_to(count));
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let written = self.stream()?.poll_write(cx, bytes);
+        self.watch_progress(cx, written)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        parts: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let written = self.stream()?.poll_write_vectored(cx, parts);
+        self.watch_progress(cx, written)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.stream()?.poll_shutdown(cx)
+    }
+}
