@@ -7,9 +7,9 @@ use lapgate_proto::quota::{Quota, QuotaSpec, Rate};
 use lapgate_store::{Bearer, CallRules, Digest, Grace, Ledger, LedgerReport, Limits, StoreError, Tid};
 use parking_lot::RwLock;
 use quick_cache::sync::Cache;
-use tokio::sync::Semaphore;
 
 use crate::{
+    call::held::HeldCalls,
     config::RealmConfig,
     gateway::Scope,
     identity::Identity,
@@ -18,7 +18,6 @@ use crate::{
 };
 
 const CACHED_HINTS: usize = 100_000;
-const MAX_HELD_CALLS: usize = 10_000;
 const MOVING_GRACE_MS: u64 = 300_000;
 
 pub struct Realm {
@@ -31,8 +30,7 @@ pub struct Realm {
     pub hints: Cache<Digest, Tid>,
     /// What an MCP session was last seen to be bound to. Only a guess, like `hints`.
     pub bindings: Cache<Digest, Bearer>,
-    /// A permit for each call that waits for a moving tab.
-    pub held_calls: Semaphore,
+    pub held_calls: HeldCalls,
     limits: RwLock<Arc<Limits>>,
 }
 
@@ -51,7 +49,7 @@ impl Realm {
             shield: Shield::new(quota.allocate_rate, flood_rate),
             hints: Cache::new(CACHED_HINTS),
             bindings: Cache::new(CACHED_HINTS),
-            held_calls: Semaphore::new(MAX_HELD_CALLS),
+            held_calls: HeldCalls::default(),
             limits: RwLock::new(Arc::new(Limits { quota, revision: String::new() })),
             name: name.leak(),
             config,

@@ -34,7 +34,7 @@ pub mod relay {
         }
 
         pub fn internal(detail: &str) -> Self {
-            Self::of_app("internal", Some(detail))
+            Self { kind: failure::Kind::Garbled.into(), ..Self::of_app("internal", Some(detail)) }
         }
     }
 }

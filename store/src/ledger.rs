@@ -58,10 +58,14 @@ pub struct Session {
 }
 
 impl Session {
-    /// The pairing that it counts against; `None` while it is provisional.
+    /// The token that makes it authenticated; `None` while it is provisional.
+    pub fn standing(&self) -> Option<Bearer> {
+        self.binding.as_ref().filter(|_| !self.binding_dead).map(|binding| binding.bearer).or(self.admitted)
+    }
+
+    /// The pairing that it counts against.
     pub fn identity(&self) -> Option<Tid> {
-        let bound = self.binding.as_ref().filter(|_| !self.binding_dead).map(|binding| binding.bearer);
-        bound.or(self.admitted).map(|bearer| bearer.tid)
+        self.standing().map(|bearer| bearer.tid)
     }
 }
 

@@ -121,12 +121,22 @@ describe('limits', { concurrency: 2 }, () => {
       assert.deepEqual(tab.closeCodes, [1007])
     })
 
+    test('a binary frame that is not UTF-8 is dropped, and not grown by replacement characters', async (t) => {
+      const onRpc = ({ id }, tab) => {
+        for (const state of ['\xff', 'sound'])
+          tab.ws.send(Buffer.from(JSON.stringify({ t: 'rpc-reply', id, result: { state } }), 'latin1'))
+        return false
+      }
+      assert.deepEqual((await call(await openTab(t, here.url, { onRpc }), '/state')).body, { state: 'sound' })
+    })
+
     test('a null log entry is dropped, and a null result is an error', async (t) => {
       const onRpc = ({ id }, tab) => (tab.send({ t: 'rpc-reply', id, result: null }), false)
       const tab = await openTab(t, here.url, { onRpc })
       tab.send({ t: 'log-append', entry: null })
       assert.deepEqual(refusal(await call(tab, '/observe')), [500, 'internal'])
-      assert.deepEqual(refusal(await call(tab, '/message', numbered(1))), [500, 'internal'])
+      const message = await call(tab, '/message', numbered(1))
+      assert.deepEqual([...refusal(message), message.body.error.delivery], [500, 'internal', 'unknown'])
       assert.deepEqual((await call(tab, '/recent-actions')).body, { entries: [] })
     })
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { createHmac, generateKeyPairSync, sign } from 'node:crypto'
 import http from 'node:http'
 import { test } from 'node:test'
-import { LOOPBACK, get, lap, listen, mint, openTab, startGateway, times, until } from '../../harness/index.js'
+import { LOOPBACK, McpSession, get, lap, listen, mint, openTab, startGateway, times, until } from '../../harness/index.js'
 import { comeBackLater, fails, manage, tabFor, upgradeRefusal } from './support.js'
 
 const startWith = (t, identity, { allowAnonymous = false, env } = {}) =>
@@ -171,4 +171,13 @@ test('floodRate shields the app from the mints of strangers', async (t) => {
   await isNobody(gateway, {}, {}, {})
   comeBackLater(await mintReply(gateway), 429, 'rate-limited')
   assert.equal(provider.requests, 3)
+})
+
+test('floodRate counts each tid of a resume list, and each DELETE', async (t) => {
+  const { url } = await startGateway(t, { config: { floodRate: '4/hour' } })
+  const list = (count) => manage(url, 'resume/list', { tids: Array.from({ length: count }, () => crypto.randomUUID()) })
+  const unknown = new McpSession(url, `lgs_${'A'.repeat(52)}`)
+  assert.deepEqual([(await list(3)).status, (await unknown.delete()).status], [200, 404])
+  comeBackLater(await list(1), 429, 'rate-limited')
+  comeBackLater(await unknown.delete(), 429, 'rate-limited')
 })

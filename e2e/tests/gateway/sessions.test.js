@@ -8,6 +8,7 @@ import {
   fails,
   initialize,
   is,
+  manage,
   onBothStores,
   openSessions,
   pingStatus,
@@ -213,4 +214,12 @@ onBothStores('a replica never acts on a binding that another has replaced or del
   isNotFound(await send(5))
   assert.deepEqual([...first.counts.keys()], [1, 2])
   assert.deepEqual([...second.counts.keys()], [3, 4])
+})
+
+onBothStores('a session that only pings loses its slot once its tokens are dead', {}, async (t, site) => {
+  const [admitting, tab] = [await mint(site.urls[0]), await openTab(t, site.urls[0])]
+  const session = await McpSession.open(site.urls, tab.token, { token: admitting.token })
+  for (const { tid } of [admitting, tab]) await manage(site.urls[0], 'revoke', { tid })
+  assert.equal(await pingStatus(session), 200)
+  assert.equal((await site.admin('usage')).unauthenticatedSessions, 1)
 })

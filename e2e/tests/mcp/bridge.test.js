@@ -122,6 +122,7 @@ test('it says when a message may have run, though the server does not', async (t
   for (const [answer, inDoubt] of [
     [(response) => response.destroy(), true],
     [refuse(504, { code: 'timeout' }), true],
+    [(response) => response.writeHead(503).end('upstream connection reset'), true],
     // @llui/agent leaves `reconnect` out when the socket closed after the message had left.
     [refuse(503, { code: 'paused', detail: 'socket closed' }), true],
     [refuse(503, { code: 'paused', reconnect: 'pending' }), false],

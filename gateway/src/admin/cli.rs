@@ -166,7 +166,9 @@ fn explain(error: anyhow::Error, endpoint: &str) -> anyhow::Error {
         // Only the transport's own errors have a cause.
         Some(status) if std::error::Error::source(status).is_some() => anyhow!(unreachable(endpoint)),
         Some(status) if status.code() == Code::Unimplemented => {
-            anyhow!("the admin API is off: start the gateway with LAPGATE_ADMIN_TOKEN")
+            anyhow!(
+                "{endpoint} has no admin API: name the gRPC address of a gateway that was started with LAPGATE_ADMIN_TOKEN"
+            )
         }
         Some(status) if status.code() == Code::Unauthenticated => {
             anyhow!("the gateway refused this LAPGATE_ADMIN_TOKEN")

@@ -86,7 +86,8 @@ async fn read(response: Response, call: &Call) -> Result<String, LapError> {
     let was_cut = given.and_then(Raw::fields).is_some_and(|error| {
         error.text("code").is_some_and(|code| code == "paused") && error.get("reconnect").is_none()
     });
-    let in_doubt = call.has_effect() && (was_cut || matches!(status.as_u16(), 502 | 504));
+    let is_from_proxy = status.is_server_error() && !given.is_some_and(Raw::is_object);
+    let in_doubt = call.has_effect() && (was_cut || is_from_proxy || matches!(status.as_u16(), 502 | 504));
     let error = if in_doubt { error.value("delivery", "unknown") } else { error };
     Err(LapError { status: status.as_u16(), error: error.finish(), retry_after_seconds })
 }

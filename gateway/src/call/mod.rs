@@ -1,5 +1,6 @@
 //! One typed call, from either front door: gate it in the store, then take it to its tab.
 
+pub mod held;
 mod pursuit;
 
 use std::time::Duration;

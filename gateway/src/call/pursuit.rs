@@ -51,7 +51,7 @@ impl Pass {
     }
 
     async fn hold(&mut self, call: &Call, began: Instant, mut delay: Delay) -> Result<String, Refusal> {
-        let _held = self.scope.realm.held_calls.try_acquire().map_err(|_| TOO_MANY_HELD)?;
+        let _held = self.scope.realm.held_calls.hold(self.tid).ok_or(TOO_MANY_HELD)?;
         let (deadline, mut pause, mut was_moving) = (began + call.deadline(), FIRST_PAUSE, false);
         loop {
             was_moving |= delay != Delay::NoHello;
@@ -62,7 +62,7 @@ impl Pass {
                 return call.quiet_answer().map(String::from).ok_or(refusal);
             }
             match (&self.seat, delay) {
-                (Some(seat), Delay::Vanished) => self.scope.orphan(self.tid, &seat.owner).await?,
+                (Some(seat), Delay::Vanished) => self.scope.orphan(self.tid, seat.owner.socket).await?,
                 (Some(seat), Delay::Unreachable) => {
                     _ = self.scope.orphan_if_dead(self.tid, &seat.owner).await?
                 }
@@ -108,6 +108,7 @@ impl Pass {
             Fate::Revoked => Refusal::Paused(Pause::Revoked),
             Fate::Timeout => Refusal::Timeout,
             Fate::TooLarge => Refusal::ReplyTooLarge,
+            Fate::Garbled => Refusal::of_app(failure, true),
             Fate::Unspecified => OWNER_LOST,
         };
         match (call.quiet_answer(), &after_sending) {

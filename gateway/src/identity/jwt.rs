@@ -23,6 +23,7 @@ const FRESH_FOR: Duration = Duration::from_secs(300);
 const USABLE_FOR: Duration = Duration::from_secs(3600);
 /// Keeps made-up key ids from becoming a flood at the issuer.
 const FETCH_PAUSE: Duration = Duration::from_secs(1);
+const RETRY_PAUSE: Duration = Duration::from_secs(30);
 const CLOCK_LEEWAY_SECONDS: u64 = 5;
 
 struct KeySet {
@@ -91,10 +92,15 @@ impl Jwt {
     /// The cached keys, fetched anew when they are old or lack this id, as they do after a rotation.
     async fn keys_for(&self, id: &Option<String>) -> Result<Arc<KeySet>, Refusal> {
         let asked = Instant::now();
-        let cached = self.keys.read().clone();
-        if let Some(keys) =
-            cached.filter(|keys| keys.fetched.elapsed() < FRESH_FOR && keys.named(id).next().is_some())
-        {
+        // While the issuer is down, only one request in a while waits to find that out.
+        let is_retry_due = || {
+            self.fetching.try_lock().is_ok_and(|last| last.is_none_or(|began| began.elapsed() > RETRY_PAUSE))
+        };
+        let will_do = |keys: &Arc<KeySet>| {
+            let age = keys.fetched.elapsed();
+            keys.named(id).next().is_some() && (age < FRESH_FOR || age < USABLE_FOR && !is_retry_due())
+        };
+        if let Some(keys) = self.keys.read().clone().filter(will_do) {
             return Ok(keys);
         }
         let mut last_fetch = self.fetching.lock().await;

@@ -161,7 +161,10 @@ impl Request {
     async fn resume_list(&self, body: &Fields<'_>) -> Result<String, Refusal> {
         let tids = body.get("tids").and_then(Raw::items).filter(|tids| tids.len() <= MAX_TIDS);
         let tids = tids.ok_or(Refusal::Invalid("tids must be an array of at most 256 strings"))?;
-        let tids = tids.into_iter().filter_map(|tid| tid.text()?.parse().ok()).collect();
+        let tids: Vec<_> = tids.into_iter().filter_map(|tid| tid.text()?.parse().ok()).collect();
+        // Each is a look-up, and the request has paid for one.
+        let shield = &self.visit.scope.realm.shield.management;
+        tids.iter().skip(1).try_for_each(|_| shield.check(&self.visit.address))?;
         self.own(tids, &[Status::PendingResume]).await.map(listing)
     }
 

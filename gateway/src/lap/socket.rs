@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Most tabs are idle, and a large frame grows the buffer by itself.
-const READ_BUFFER_BYTES: usize = 2048;
+const READ_BUFFER_BYTES: usize = 1024;
 /// Ends the fight of two tabs that hold one token.
 const TAKEOVER_RATE: Rate = Rate::per_minute(12);
 
@@ -58,7 +58,7 @@ async fn admit(uri: &Uri, upgrade: Option<WebSocketUpgrade>, visit: &Visit) -> R
     let registration = gateway
         .tabs
         .register(Tab::new(scope, Holder { tid: bearer.tid, token: bearer.token, uid: pairing.uid }));
-    let tab = &registration.0;
+    let tab = &registration.tab;
     let owner = Owner { replica: gateway.replica.clone(), socket: tab.socket };
     let attached =
         scope.store().attach_tab(scope.key(bearer.tid), bearer.token, realm.sliding_ms(), &owner).await?;

@@ -7,8 +7,31 @@ use crate::{gateway::Scope, telemetry::audit::Subject};
 
 impl Scope {
     /// `by` names who asked, unless it was the pairing's owner.
-    pub async fn revoke(self, tid: Tid, pairing: Pairing, by: Option<&str>) -> Result<(), StoreError> {
-        let handles = self.store().revoke_pairing(self.key(tid)).await?;
+    pub async fn revoke(
+        self,
+        tid: Tid,
+        pairing: Pairing,
+        by: Option<&'static str>,
+    ) -> Result<(), StoreError> {
+        match self.store().revoke_pairing(self.key(tid)).await {
+            Ok(handles) => {
+                self.after_revoke(tid, pairing, handles, by).await;
+                Ok(())
+            }
+            Err(error) => {
+                // It may have happened all the same, and then a retry would no longer find the socket or the token.
+                tokio::spawn(async move {
+                    let now = self.store().read_pairing(self.key(tid)).await;
+                    if now.is_ok_and(|now| now.is_some_and(|now| now.token.is_none())) {
+                        self.after_revoke(tid, pairing, Vec::new(), by).await;
+                    }
+                });
+                Err(error)
+            }
+        }
+    }
+
+    async fn after_revoke(self, tid: Tid, pairing: Pairing, handles: Vec<Digest>, by: Option<&str>) {
         if let Some(owner) = &pairing.owner {
             self.gateway.dismiss(owner, true);
         }
@@ -27,7 +50,6 @@ impl Scope {
         };
         // The token is dead; what this fails to free expires by itself.
         let _ = release.await;
-        Ok(())
     }
 
     pub(super) async fn retire(self, bearer: Bearer, handles: Vec<Digest>) -> Result<(), StoreError> {

@@ -5,7 +5,7 @@ mod allocation;
 mod ending;
 mod issuing;
 
-use lapgate_store::{Bearer, Digest, Owner, Pairing, Roster, StoreError, Tid};
+use lapgate_store::{Bearer, Digest, Owner, Pairing, Roster, SocketId, StoreError, Tid};
 
 pub use self::{allocation::Payer, issuing::Issued};
 use crate::{gateway::Scope, refusal::Refusal, secret::TOKEN};
@@ -29,8 +29,8 @@ impl Scope {
     }
 
     /// Takes a pairing from a socket that is gone, unless a newer one has it.
-    pub async fn orphan(self, tid: Tid, owner: &Owner) -> Result<(), StoreError> {
-        self.store().detach_tab(self.key(tid), owner.socket, self.realm.grace_for_moving()).await.map(drop)
+    pub async fn orphan(self, tid: Tid, socket: SocketId) -> Result<(), StoreError> {
+        self.store().detach_tab(self.key(tid), socket, self.realm.grace_for_moving()).await.map(drop)
     }
 
     /// A lapsed lease is not enough: after an outage of the store, every lease has lapsed.
@@ -39,7 +39,7 @@ impl Scope {
             && !self.store().list_replicas().await?.contains(&owner.replica)
             && !self.gateway.can_reach(&owner.replica).await;
         if is_dead {
-            self.orphan(tid, owner).await?;
+            self.orphan(tid, owner.socket).await?;
         }
         Ok(is_dead)
     }

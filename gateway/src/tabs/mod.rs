@@ -34,13 +34,20 @@ pub struct Tabs {
 }
 
 /// Keeps a tab on the list.
-pub struct Registration(pub Arc<Tab>);
+pub struct Registration {
+    pub tab: Arc<Tab>,
+    is_served: bool,
+}
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let scope = self.0.scope;
-        scope.gateway.tabs.by_socket.write().remove(&self.0.socket);
+        let (scope, tid, socket) = (self.tab.scope, self.tab.holder.tid, self.tab.socket);
+        scope.gateway.tabs.by_socket.write().remove(&socket);
         scope.gateway.metrics.tabs(scope.realm.name).dec();
+        // The store may have named this socket, though its upgrade never came.
+        if let (false, Ok(runtime)) = (self.is_served, tokio::runtime::Handle::try_current()) {
+            runtime.spawn(scope.orphan(tid, socket));
+        }
     }
 }
 
@@ -54,7 +61,7 @@ impl Tabs {
         let tab = Arc::new(tab);
         self.by_socket.write().insert(tab.socket, tab.clone());
         tab.scope.gateway.metrics.tabs(tab.scope.realm.name).inc();
-        Registration(tab)
+        Registration { tab, is_served: false }
     }
 
     fn get(&self, socket: SocketId) -> Option<Arc<Tab>> {

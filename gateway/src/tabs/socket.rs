@@ -48,11 +48,11 @@ impl Pump {
     fn take(&mut self, message: &Message) {
         self.unanswered_pings = 0;
         let text = match message {
-            Message::Text(text) => text.as_str().into(),
-            Message::Binary(bytes) => String::from_utf8_lossy(bytes),
+            Message::Text(text) => text.as_str(),
+            Message::Binary(bytes) => str::from_utf8(bytes).unwrap_or_default(),
             _ => return,
         };
-        if let Some(frame) = FromTab::parse(&text) {
+        if let Some(frame) = FromTab::parse(text) {
             self.tab.receive(frame);
         }
     }
@@ -169,8 +169,9 @@ impl Pump {
     }
 }
 
-pub async fn serve(registration: Registration, socket: WebSocket, token_life: Duration) {
-    let tab = registration.0.clone();
+pub async fn serve(mut registration: Registration, socket: WebSocket, token_life: Duration) {
+    registration.is_served = true;
+    let tab = registration.tab.clone();
     let mut pump = Pump { socket, tab, unflushed: false, ping_due: false, unanswered_pings: 0 };
     let ending = pump.converse(token_life).await;
     // Boxed, so that an idle tab does not pay for the size of this future.

@@ -98,13 +98,12 @@ impl Caller {
 
     async fn call_by_binding(&self, id: Digest, binding: &Binding, call: &Call) -> Result<String, Refusal> {
         let (scope, bearer) = (self.scope(), binding.bearer);
-        let pass = self.gate.admit(scope, Some(bearer.tid), Secret::Token(bearer.token)).await;
-        if matches!(pass, Err(Refusal::AuthFailed))
-            && self.session.as_ref().is_some_and(|session| !session.binding_dead)
-        {
-            Box::pin(scope.demote(bearer)).await?;
-        }
-        let answer = pass?.perform(call).await?;
+        let answer = self
+            .gate
+            .admit(scope, Some(bearer.tid), Secret::Token(bearer.token))
+            .await?
+            .perform(call)
+            .await?;
         let Some(now) = new_schema(call, &answer, &binding.schema) else { return Ok(answer) };
         let _ = scope.store().note_session_schema(scope.realm.name, id, binding.handle, &now).await;
         Ok(results::with_schema_change(answer, &binding.schema, &now))

@@ -44,6 +44,10 @@ impl EarlyGate {
         }
     }
 
+    pub fn has_passed(&self, tid: Tid) -> bool {
+        matches!(&*self.0.lock(), Some((_, Ok(pass))) if pass.tid == tid)
+    }
+
     /// The gate's answer for `secret`: the one that is here already, if the guess was right.
     pub async fn admit(&self, scope: Scope, tid: Option<Tid>, secret: Secret) -> Result<Pass, Refusal> {
         let early = self.0.lock().take_if(|(guessed, _)| *guessed == secret);

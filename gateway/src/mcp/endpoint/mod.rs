@@ -64,7 +64,7 @@ async fn serve(method: Method, visit: Visit, body: Body) -> Result<Response, Rej
     if !revision::names_modern(&visit.headers) {
         let id = session_header(&visit).ok_or(Rejection::NoSessionId)?;
         if method == Method::DELETE {
-            Box::pin(sessions::delete(visit.scope, &SessionId::parse(id).ok_or(Refusal::SessionNotFound)?))
+            Box::pin(sessions::delete(&visit, &SessionId::parse(id).ok_or(Refusal::SessionNotFound)?))
                 .await?;
             return Ok(StatusCode::OK.into_response());
         }
@@ -230,6 +230,10 @@ async fn resume(
     }
     for _ in messages.iter().filter(|message| message.method != "tools/call") {
         scope.realm.shield.sessions.check(&id.digest)?;
+    }
+    let standing = session.as_ref().and_then(|session| session.standing());
+    if let Some(bearer) = standing.filter(|bearer| !gate.has_passed(bearer.tid)) {
+        Box::pin(sessions::check_standing(scope, bearer)).await.map_err(Refusal::from)?;
     }
     Ok(Caller { visit, id: Some(id), session, gate })
 }

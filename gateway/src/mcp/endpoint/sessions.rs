@@ -121,7 +121,10 @@ async fn resurrect(visit: &Visit, id: Digest, stamp: u64) -> Result<bool, Refusa
     admit.await.inspect_err(|refusal| audit_refusal(visit, refusal, true))
 }
 
-pub async fn delete(scope: Scope, id: &SessionId) -> Result<(), Refusal> {
+pub async fn delete(visit: &Visit, id: &SessionId) -> Result<(), Refusal> {
+    let scope = visit.scope;
+    // It shares a slow connection to Redis with revoke, and needs no credential.
+    scope.realm.shield.management.check(&visit.address)?;
     let deletion = Deletion {
         rescue_until: id.rescue_until(),
         signed: id.is_rescuable(scope),
@@ -132,4 +135,13 @@ pub async fn delete(scope: Scope, id: &SessionId) -> Result<(), Refusal> {
     }
     scope.gateway.metrics.note_sessions(scope.realm.name, "deleted", 1);
     Ok(())
+}
+
+/// Frees the slot of a session whose token has expired, which requests would otherwise keep for ever.
+pub async fn check_standing(scope: Scope, bearer: Bearer) -> Result<(), StoreError> {
+    let pairing = scope.store().read_pairing(scope.key(bearer.tid)).await?;
+    if pairing.is_some_and(|pairing| pairing.accepts(bearer.token, scope.realm.sliding_ms())) {
+        return Ok(());
+    }
+    scope.demote(bearer).await
 }
