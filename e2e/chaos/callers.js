@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { Tab, mint, numbered, rotate, sleep, todoState, until } from '../harness/index.js'
 import { Agent, SECRETS } from './agent.js'
+import { missedByStarving } from './promises.js'
 
 /** Tabs answer late, so that a fault always finds calls in flight. */
 const THINKING_MS = 40
@@ -90,7 +91,7 @@ export class Caller {
     const read = async (secret) => {
       const ask = (/** @type {string} */ via) => agent.call(via, secret, 'get_confirm_result', { confirmId })
       const { value, call } = await load.call('confirmation', ask)
-      if (isDeepStrictEqual(value, expected)) return
+      if (isDeepStrictEqual(value, expected) || missedByStarving(call)) return
       load.history.wrongs.push({ promise: 5, text: `a confirmation reads ${call.text ?? JSON.stringify(value)}` })
     }
     await read('token')

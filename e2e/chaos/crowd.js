@@ -1,9 +1,9 @@
 // More clients than a realm has sessions for, racing for them through every replica.
 import { McpSession, openTab, sleep } from '../harness/index.js'
 
-export const CEILING = 3
-const RACERS = 5
-const SEATED_MS = 300
+export const CEILING = 2
+const RACERS = 3
+const SEATED_MS = 400
 const headers = { host: 'crowded.test' }
 
 export const CROWDED_REALM = { hosts: [headers.host], allowAnonymous: true }
@@ -11,8 +11,8 @@ export const CROWDED_REALM = { hosts: [headers.host], allowAnonymous: true }
 export const CROWDED_QUOTA = { maxSessions: CEILING, maxResurrectableSessions: 0, rescueWindowMs: 0, idleTtlMs: 5000 }
 
 export class Crowd {
-  /** How often the realm was full. */
-  turnedAway = 0
+  /** When the realm last turned a client away. */
+  lastFull = -1
   #load
 
   /** @param {import('./load.js').Load} load */
@@ -34,7 +34,7 @@ export class Crowd {
     const to = () => ({ base: this.#load.nextUrl(), headers, token })
     const reply = await session.initialize(to()).catch(() => undefined)
     const start = history.clock.now()
-    if (reply?.body?.error?.code === 'session-capacity') this.turnedAway++
+    if (reply?.body?.error?.code === 'session-capacity') this.lastFull = start
     await sleep(SEATED_MS)
     if (!session.id) return
     // A failover may forget an admission, so only an answer proves that the session still had its slot.

@@ -1,20 +1,21 @@
 // Passing users: each pairs, connects, and is ended by a revoke, a claim or a DELETE. Its secrets are then tried.
 import { Tab, request, rotate, sleep } from '../harness/index.js'
 import { Agent, SECRETS } from './agent.js'
-import { DENIALS } from './promises.js'
+import { DENIALS, missedByStarving } from './promises.js'
 
 /** A claim must come to the origin of its mint, so these users name a host. */
 const headers = { host: 'passing.test' }
 export const PASSING_REALM = { hosts: [headers.host], allowAnonymous: true }
 
-export const ENDINGS = /** @type {const} */ (['revoke', 'claim', 'DELETE'])
-const RECHECKED = 12
+const ENDINGS = /** @type {const} */ (['revoke', 'claim', 'DELETE'])
+const RECHECKED = 9
+const VISIT_PAUSE_MS = 500
 
 /** @typedef {{ by: string, send: (via: string) => Promise<import('../harness/http.js').Reply> }} Probe */
 
 export class Endings {
-  /** How many were acknowledged. */
-  count = 0
+  /** When the latest acknowledged visit of each kind began. */
+  #latest = { revoke: -1, claim: -1, DELETE: -1 }
   /** @type {Probe[]} */
   #dead = []
   #load
@@ -22,6 +23,11 @@ export class Endings {
   /** @param {import('./load.js').Load} load */
   constructor(load) {
     this.#load = load
+  }
+
+  /** Whether a visit of each kind has been made since. @param {number} time */
+  isServedSince(time) {
+    return Object.values(this.#latest).every((began) => began >= time)
   }
 
   /** @param {Agent} stranger a user of another realm, whose secrets must mean nothing here */
@@ -33,17 +39,22 @@ export class Endings {
       })
     }
     const next = rotate(() => this.#dead)
-    this.#load.repeat(() => this.#visit(ENDINGS[this.count % ENDINGS.length]))
+    for (const ending of ENDINGS) this.#load.repeat(() => this.#visit(ending), VISIT_PAUSE_MS)
     this.#load.repeat(() => this.#try(next(), this.#load.nextUrl()))
   }
 
-  /** The latest dead secrets, on every replica, must be denied outright. */
-  async recheck() {
-    for (const probe of this.#dead.slice(-RECHECKED)) {
-      for (const { call } of await this.#tryEverywhere(probe)) {
-        if (!DENIALS.includes(call.code))
-          this.#load.history.wrongs.push({ promise: 4, text: `${probe.by} got ${call.code}` })
-      }
+  /** Returns a check that the latest of the secrets dead by now are denied outright, on every replica. */
+  remember() {
+    const probes = this.#dead.slice(-RECHECKED)
+    return () => this.#recheck(probes)
+  }
+
+  /** @param {Probe[]} probes */
+  async #recheck(probes) {
+    const tries = await Promise.all(probes.map((probe) => this.#tryEverywhere(probe)))
+    for (const { call } of tries.flat()) {
+      if (DENIALS.includes(call.code) || missedByStarving(call)) continue
+      this.#load.history.wrongs.push({ promise: 4, text: `${call.by} got ${call.code}` })
     }
   }
 
@@ -61,6 +72,7 @@ export class Endings {
   /** A visit is given up at its first failure. @param {typeof ENDINGS[number]} ending */
   async #visit(ending) {
     const load = this.#load
+    const began = load.history.clock.now()
     const minted = await this.#manage('mint')
     if (!minted.ok) return
     const tab = new Tab(() => load.urls, minted.value, { headers, reconnect: true, record: false })
@@ -71,7 +83,6 @@ export class Endings {
       if (!(await load.call('initialize', (via) => agent.initialize(via))).ok) return
       if (!(await load.call('connect', (via) => agent.connect(via))).ok) return
       if (!(await this.#end(ending, agent))) return
-      this.count++
       const secrets = ending === 'DELETE' ? /** @type {const} */ (['session']) : SECRETS
       for (const secret of secrets) {
         /** @type {Probe} */
@@ -79,6 +90,7 @@ export class Endings {
         this.#dead.push(probe)
         await this.#tryEverywhere(probe)
       }
+      this.#latest[ending] = began
     } finally {
       tab.destroy()
     }

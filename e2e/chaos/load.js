@@ -2,7 +2,7 @@
 import { CLUSTER_SECRET, rotate, sleep, startFleet, times, until } from '../harness/index.js'
 import { Caller } from './callers.js'
 import { CEILING, CROWDED_QUOTA, CROWDED_REALM, Crowd } from './crowd.js'
-import { ENDINGS, Endings, PASSING_REALM } from './endings.js'
+import { Endings, PASSING_REALM } from './endings.js'
 import { History } from './history.js'
 import { findLeaks } from './leaks.js'
 import { breaches, missedByStarving } from './promises.js'
@@ -73,9 +73,9 @@ export class Load {
   }
 
   /** Does `step` again and again until the load ends. @param {() => Promise<unknown>} step */
-  repeat(step) {
+  repeat(step, pauseMs = PAUSE_MS) {
     const loop = async () => {
-      for (; this.#running; await sleep(PAUSE_MS * (0.5 + Math.random()))) await step()
+      for (; this.#running; await sleep(pauseMs * (0.5 + Math.random()))) await step()
     }
     this.#loops.push(loop())
   }
@@ -104,10 +104,9 @@ export class Load {
     return this.#until(() => failed().length >= count, `${count} messages to fail`)
   }
 
-  /** Waits for one more revoke, claim and DELETE, and for one more race at the ceiling. */
-  #exercised() {
-    const [ended, turnedAway] = [this.endings.count, this.crowd.turnedAway]
-    const isDone = () => this.endings.count >= ended + ENDINGS.length && this.crowd.turnedAway > turnedAway
+  /** Waits for a revoke, a claim, a DELETE and a refusal at the ceiling. @param {number} since */
+  #exercised(since) {
+    const isDone = () => this.endings.isServedSince(since) && this.crowd.lastFull >= since
     return this.#until(isDone, 'every kind of traffic')
   }
 
@@ -127,7 +126,6 @@ export class Load {
     for (const caller of this.callers) caller.start()
     this.endings.start(this.callers[0].agent)
     await this.crowd.start(this.#owner)
-    await this.#exercised()
     return this
   }
 
@@ -138,16 +136,17 @@ export class Load {
   async endure({ name, allowed, inflict }) {
     const { history } = this
     const rereads = await Promise.all(this.callers.map((caller) => caller.confirm()))
-    await this.served()
+    await Promise.all([this.served(), this.#exercised(0)])
+    const recheck = this.endings.remember()
     const window = { name, allowed: { ...allowed }, start: history.clock.now(), end: Infinity }
     history.faults.push(window)
     await inflict(this, window.allowed)
     const gone = history.clock.now()
     await this.served()
     const served = history.clock.now()
-    await this.#exercised()
+    await this.#exercised(gone)
     window.end = history.clock.now()
-    await Promise.all([this.endings.recheck(), ...rereads.map((reread) => reread())])
+    await Promise.all([recheck(), ...rereads.map((reread) => reread())])
     const calls = history.calls.filter(({ start, end }) => end >= window.start && start <= window.end)
     const failed = calls.filter(({ code }) => code !== 'ok')
     return {

@@ -121,7 +121,7 @@ export function failover(how) {
   const rejoin = async ({ fleet }) => {
     await Promise.all(lost.map((node) => (how === 'kill' ? node.restart() : node.thaw())))
     await slowly(async () => (await lost[0].info('replication')).role !== 'master', 'the old master to follow')
-    await fleet.redis.settled()
+    await slowly(() => fleet.redis.settled().then(() => true), 'Redis to settle')
   }
   return [
     { name: `a Redis failover (${how})`, allowed: STORE_DOWN, inflict },
@@ -129,8 +129,14 @@ export function failover(how) {
   ]
 }
 
-/** `until`, for checks that each start a process. @template T @param {() => Promise<T>} check @param {string} what */
-const slowly = (check, what) => until(async () => (await check()) || sleep(100).then(() => undefined), what, 120_000)
+/**
+ * `until`, for checks that each start a process, and that fail when Redis drops its clients on changing role.
+ * @template T
+ * @param {() => Promise<T>} check
+ * @param {string} what
+ */
+const slowly = (check, what) =>
+  until(async () => (await check().catch(() => undefined)) || sleep(200).then(() => undefined), what, 120_000)
 
 /**
  * Moves the slot of a hash tag to the next master, as `redis-cli --cluster reshard` would.

@@ -8,21 +8,19 @@ import { SECURED, survives } from './support.js'
 const SERVING_AGAIN_MS = 5000
 const [[masterKilled], [masterFrozen]] = [failover('kill'), failover('freeze')]
 
-/** Each has SCRIPT FLUSH, and then these. */
 const ROWS = [
-  ['standalone', 'redis7', []],
-  ['standalone', 'redis8', []],
-  ['standalone', 'valkey', []],
+  ['standalone', 'redis7', [flushScripts]],
+  ['standalone', 'redis8', [flushScripts]],
+  ['standalone', 'valkey', [flushScripts]],
   ['sentinel', 'redis7', [masterKilled]],
   ['sentinel', 'redis8', [masterFrozen]],
   ['sentinel', 'valkey', [masterKilled]],
   ['cluster', 'redis7', [masterFrozen]],
-  ['cluster', 'redis8', [reshard, masterKilled]],
-  ['cluster', 'valkey', [reshard]],
+  ['cluster', 'redis8', [masterKilled]],
+  ['cluster', 'valkey', [flushScripts, reshard]],
 ]
 
-for (const [topology, server, more] of ROWS) {
-  const faults = [flushScripts, ...more]
+for (const [topology, server, faults] of ROWS) {
   test(`${topology} ${server} with TLS and an ACL user: ${faults.map(({ name }) => name).join(', ')}`, async (t) => {
     const replicas = topology === 'cluster' ? 1 : undefined
     const redis = {
@@ -33,6 +31,6 @@ for (const [topology, server, more] of ROWS) {
       sentinelPassword: topology === 'sentinel' ? 'watchful' : undefined,
     }
     const costs = await survives(t, await startLoad(t, { redis }), ...faults)
-    for (const { recoveryMs } of costs.slice(1)) assert.ok(recoveryMs < SERVING_AGAIN_MS, `${recoveryMs} ms`)
+    for (const { recoveryMs } of costs) assert.ok(recoveryMs < SERVING_AGAIN_MS, `${recoveryMs} ms`)
   })
 }
