@@ -126,7 +126,9 @@ impl RedisStore {
         arguments: impl ToRedisArgs,
     ) -> Result<T> {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
-        self.gather.wait_for_company(started).await;
+        if let Some(tick) = self.gather.departure(started) {
+            tokio::time::sleep_until(tick.into()).await;
+        }
         let reply = self.link.run(|mut connection| async move {
             match connection.command(command).await {
                 Err(error) if is_unloaded(&error) => connection.command(&with_source(command, script)).await,
