@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { startLoad } from '../../chaos/load.js'
 import { failover, flushScripts, reshard } from '../../chaos/redis-faults.js'
+import { lap, openTab, startGateway, startLink, startRedis, times, until } from '../../harness/index.js'
 import { SECURED, survives } from './support.js'
 
 const SERVING_AGAIN_MS = 5000
@@ -34,3 +35,30 @@ for (const [topology, server, faults] of ROWS) {
     for (const { recoveryMs } of costs) assert.ok(recoveryMs < SERVING_AGAIN_MS, `${recoveryMs} ms`)
   })
 }
+
+// A Sentinel that returns with the old master names it until the others reach it. Here they never do.
+test('a Sentinel that missed a failover is not believed, even when it alone answers', async (t) => {
+  const shape = { topology: 'sentinel', replicas: 1, failoverMs: 60_000 }
+  const [current, outdated] = await times(2, () => startRedis(t, shape))
+  const [oldMaster, master] = current.nodes
+  const failOver = () => current.sentinels[0].cli('SENTINEL', 'FAILOVER', 'lapgate').catch(() => false)
+  await until(failOver, 'a failover to begin')
+  for (const sentinel of current.sentinels) {
+    const named = () => sentinel.cli('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', 'lapgate')
+    await until(async () => (await named()).endsWith(`\n${master.port}`), 'the Sentinels to agree')
+  }
+  await oldMaster.kill()
+
+  const stale = await startLink(t, outdated.sentinels[0].port)
+  const addresses = [stale, ...current.sentinels.slice(1)].map(({ address }) => address)
+  const gateway = await startGateway(t, { env: { LAPGATE_REDIS: current.urlAt(addresses.join(',')) } })
+  const tab = await openTab(t, gateway.url)
+  assert.notDeepEqual(await master.keys(`*{${tab.tid}}`), [])
+
+  await Promise.all(current.sentinels.map((sentinel) => sentinel.kill()))
+  let questions = 0
+  stale.onData = (chunk, way) => (questions += way === 'request' && chunk.includes('MASTER'))
+  await until(() => questions >= 8, 'the last Sentinel to be asked')
+  assert.equal((await lap(gateway.url, tab.token, '/state')).status, 200)
+  assert.deepEqual(await outdated.keys(), [])
+})

@@ -10,15 +10,15 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 use redis::{
-    AsyncConnectionConfig, Cmd, ConnectionAddr, ErrorKind, Pipeline, RedisError, RedisResult,
-    ServerErrorKind, Value,
+    AsyncConnectionConfig, Client, Cmd, ErrorKind, Pipeline, RedisError, RedisResult, Role, ServerErrorKind,
+    Value,
     aio::{ConnectionLike, MultiplexedConnection},
     cluster_async::ClusterConnection,
     cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr},
 };
 use tokio::time::{sleep, timeout};
 
-use super::target::Target;
+use super::{sentinel::Node, target::Target};
 use crate::StoreError;
 
 pub const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -59,10 +59,18 @@ impl Connection {
     }
 }
 
+pub async fn connect(client: &Client) -> RedisResult<MultiplexedConnection> {
+    let config = AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(DIAL_TIMEOUT))
+        .set_response_timeout(None)
+        .set_pipeline_buffer_size(4096);
+    client.get_multiplexed_async_connection_with_config(&config).await
+}
+
 pub struct Link {
     target: Target,
     /// With the master's address, where Sentinel chose it.
-    current: RwLock<Option<(Connection, Option<ConnectionAddr>)>>,
+    current: RwLock<Option<(Connection, Option<Node>)>>,
     dialling: AtomicBool,
     dial_error: Mutex<Option<String>>,
 }
@@ -151,20 +159,19 @@ impl Link {
         });
     }
 
-    async fn dial(&self) -> RedisResult<(Connection, Option<ConnectionAddr>)> {
-        let client = match &self.target {
-            Target::Cluster(client) => {
-                return Ok((Connection::Cluster(client.get_async_connection().await?), None));
+    async fn dial(&self) -> RedisResult<(Connection, Option<Node>)> {
+        Ok(match &self.target {
+            Target::Single(client) => (Connection::Single(connect(client).await?), None),
+            Target::Cluster(client) => (Connection::Cluster(client.get_async_connection().await?), None),
+            Target::Sentinel(sentinels, access) => {
+                let master = sentinels.master().await?;
+                let mut connection = connect(&access.client(master.clone())?).await?;
+                let Role::Primary { .. } = redis::cmd("ROLE").query_async(&mut connection).await? else {
+                    return Err((ErrorKind::Io, "the Sentinels name a Redis that is not a master").into());
+                };
+                (Connection::Single(connection), Some(master))
             }
-            Target::Single(client) => client.clone(),
-            Target::Sentinel(sentinels) => sentinels.lock().await.async_get_client().await?,
-        };
-        let config = AsyncConnectionConfig::new()
-            .set_connection_timeout(Some(DIAL_TIMEOUT))
-            .set_response_timeout(None)
-            .set_pipeline_buffer_size(4096);
-        let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
-        Ok((Connection::Single(connection), Some(client.get_connection_info().addr().clone())))
+        })
     }
 
     /// Follows a failover while the link is idle, so that its next request does not pay for finding out.
@@ -181,13 +188,10 @@ impl Link {
     async fn is_stale(&self) -> bool {
         let Some((mut connection, master)) = self.current.read().clone() else { return false };
         // A master that Sentinel has replaced may go on taking writes, so an error cannot be waited for.
-        if let Target::Sentinel(sentinels) = &self.target {
-            let named = async { sentinels.lock().await.async_get_client().await };
-            if let Ok(Ok(client)) = timeout(DISCOVERY_TIMEOUT, named).await
-                && Some(client.get_connection_info().addr()) != master.as_ref()
-            {
-                return true;
-            }
+        if let Target::Sentinel(sentinels, _) = &self.target
+            && sentinels.master().await.is_ok_and(|named| Some(named) != master)
+        {
+            return true;
         }
         // In a Cluster this goes to every master.
         match timeout(DIAL_TIMEOUT, connection.command(&redis::cmd("PING"))).await {

@@ -6,6 +6,7 @@ mod link;
 mod operations;
 mod replies;
 mod scripts;
+mod sentinel;
 mod target;
 
 use std::{

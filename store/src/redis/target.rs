@@ -3,13 +3,14 @@
 use percent_encoding::percent_decode_str;
 use redis::{
     Client, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, RedisConnectionInfo, RedisResult,
-    TlsCertificates, TlsMode,
-    cluster::ClusterClient,
-    io::tcp::TcpSettings,
-    sentinel::{SentinelClient, SentinelClientBuilder, SentinelServerType},
+    TlsCertificates, cluster::ClusterClient, io::tcp::TcpSettings,
 };
 
-use super::{RedisOptions, link::DIAL_TIMEOUT};
+use super::{
+    RedisOptions,
+    link::DIAL_TIMEOUT,
+    sentinel::{Node, Sentinels},
+};
 
 /// Says what is wrong without repeating the URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +31,7 @@ enum Topology {
 struct Address {
     topology: Topology,
     tls: bool,
-    nodes: Vec<(String, u16)>,
+    nodes: Vec<Node>,
     username: Option<String>,
     password: Option<String>,
     db: i64,
@@ -83,25 +84,32 @@ impl Address {
             db,
         })
     }
+}
 
-    fn node_addresses(&self) -> impl Iterator<Item = ConnectionAddr> {
-        self.nodes.iter().cloned().map(|(host, port)| match self.tls {
+/// How to open a connection to a node.
+pub struct Access {
+    tls: bool,
+    ca: Option<TlsCertificates>,
+    login: RedisConnectionInfo,
+}
+
+impl Access {
+    fn info(&self, (host, port): Node) -> RedisResult<ConnectionInfo> {
+        let node = match self.tls {
             true => ConnectionAddr::TcpTls { host, port, insecure: false, tls_params: None },
             false => ConnectionAddr::Tcp(host, port),
-        })
+        };
+        Ok(node
+            .into_connection_info()?
+            .set_redis_settings(self.login.clone())
+            .set_tcp_settings(tcp_settings()))
     }
 
-    fn node_infos(&self) -> RedisResult<Vec<ConnectionInfo>> {
-        let login = RedisConnectionInfo::default().set_db(self.db);
-        let login = self.username.iter().fold(login, RedisConnectionInfo::set_username);
-        let login = self.password.iter().fold(login, RedisConnectionInfo::set_password);
-        let info = |node: ConnectionAddr| {
-            Ok(node
-                .into_connection_info()?
-                .set_redis_settings(login.clone())
-                .set_tcp_settings(tcp_settings()))
-        };
-        self.node_addresses().map(info).collect()
+    pub fn client(&self, node: Node) -> RedisResult<Client> {
+        match self.ca.clone() {
+            Some(ca) => Client::build_with_tls(self.info(node)?, ca),
+            None => Client::open(self.info(node)?),
+        }
     }
 }
 
@@ -112,7 +120,7 @@ fn tcp_settings() -> TcpSettings {
 pub enum Target {
     Single(Client),
     Cluster(Box<ClusterClient>),
-    Sentinel(Box<tokio::sync::Mutex<SentinelClient>>),
+    Sentinel(Sentinels, Access),
 }
 
 impl Target {
@@ -122,22 +130,24 @@ impl Target {
         if options.ca_pem.is_some() && !address.tls {
             return Err(InvalidRedisUrl("is not a TLS one, yet a CA is given".into()));
         }
-        Self::build(&address, options).map_err(|error| InvalidRedisUrl(format!("cannot be used ({error})")))
+        Self::build(address, options).map_err(|error| InvalidRedisUrl(format!("cannot be used ({error})")))
     }
 
-    fn build(address: &Address, options: &RedisOptions) -> RedisResult<Self> {
+    fn build(address: Address, options: &RedisOptions) -> RedisResult<Self> {
+        let Address { topology, tls, mut nodes, username, password, db } = address;
         let ca = options.ca_pem.clone().map(|pem| TlsCertificates { client_tls: None, root_cert: Some(pem) });
-        Ok(match &address.topology {
-            Topology::Single => {
-                let info = address.node_infos()?.remove(0);
-                Self::Single(match ca {
-                    Some(ca) => Client::build_with_tls(info, ca)?,
-                    None => Client::open(info)?,
-                })
-            }
+        let login = username
+            .iter()
+            .fold(RedisConnectionInfo::default().set_db(db), RedisConnectionInfo::set_username);
+        let login = password.iter().fold(login, RedisConnectionInfo::set_password);
+        let access = Access { tls, ca: ca.clone(), login };
+        Ok(match topology {
+            Topology::Single => Self::Single(access.client(nodes.remove(0))?),
             Topology::Cluster => {
+                let seeds =
+                    nodes.into_iter().map(|node| access.info(node)).collect::<RedisResult<Vec<_>>>()?;
                 // The link has its own deadline and retries; these few are for following redirects.
-                let builder = ClusterClient::builder(address.node_infos()?)
+                let builder = ClusterClient::builder(seeds)
                     .tcp_settings(tcp_settings())
                     .connection_timeout(DIAL_TIMEOUT)
                     .retries(3)
@@ -148,33 +158,14 @@ impl Target {
                 ))
             }
             Topology::Sentinel { master } => {
-                let mut builder =
-                    SentinelClientBuilder::new(address.node_addresses(), master, SentinelServerType::Master)?
-                        .set_client_to_redis_db(address.db)
-                        .set_client_to_redis_tcp_settings(tcp_settings());
-                builder = address
-                    .username
-                    .iter()
-                    .fold(builder, SentinelClientBuilder::set_client_to_redis_username);
-                builder = address
-                    .password
-                    .iter()
-                    .fold(builder, SentinelClientBuilder::set_client_to_redis_password);
-                builder = options
+                let login = options
                     .sentinel_password
                     .iter()
-                    .fold(builder, SentinelClientBuilder::set_client_to_sentinel_password);
-                if address.tls {
-                    builder = builder
-                        .set_client_to_redis_tls_mode(TlsMode::Secure)
-                        .set_client_to_sentinel_tls_mode(TlsMode::Secure);
-                }
-                if let Some(ca) = ca {
-                    builder = builder
-                        .set_client_to_redis_certificates(ca.clone())
-                        .set_client_to_sentinel_certificates(ca);
-                }
-                Self::Sentinel(Box::new(builder.build()?.into()))
+                    .fold(RedisConnectionInfo::default(), RedisConnectionInfo::set_password);
+                let to_sentinels = Access { tls, ca, login };
+                let clients =
+                    nodes.into_iter().map(|node| to_sentinels.client(node)).collect::<RedisResult<_>>()?;
+                Self::Sentinel(Sentinels::new(clients, master), access)
             }
         })
     }
