@@ -9,7 +9,7 @@ mod upkeep;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use lapgate_store::{MemoryStore, Store};
+use lapgate_store::MemoryStore;
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
     signal::unix::{SignalKind, signal},
@@ -90,9 +90,10 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         replica: format!("{}@{}", hex::encode(rand::random::<[u8; 6]>()), options.advertised(grpc)?),
         is_local: address.ip().is_loopback(),
         realms,
-        store: redis
-            .clone()
-            .map_or_else(|| Arc::new(MemoryStore::default()) as Arc<dyn Store>, |redis| redis),
+        store: match &redis {
+            Some(redis) => redis.clone(),
+            None => Arc::new(MemoryStore::default()),
+        },
         keyring,
         tabs: Tabs::new(),
         peers: Peers::new(client_tls),
