@@ -14,6 +14,7 @@ import { outcomeOf } from './outcome.js'
  * @property {boolean} [doubt] calls that were sent may fail
  * @property {string[]} [broken] the URLs of replicas that may fail their own callers in any way
  * @property {boolean} [closes] tabs may lose their sockets
+ * @property {number} [lastsMs] how long after its cause is gone, even if every caller has been served meanwhile
  */
 /** @typedef {Span & { name: string, allowed: Allowance }} Window from a fault until every caller is served again */
 

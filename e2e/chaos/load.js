@@ -145,7 +145,7 @@ export class Load {
     await this.served()
     const served = history.clock.now()
     await this.#exercised(gone)
-    window.end = history.clock.now()
+    window.end = Math.max(history.clock.now(), gone + (allowed.lastsMs ?? 0))
     await Promise.all([recheck(), ...rereads.map((reread) => reread())])
     const calls = history.calls.filter(({ start, end }) => end >= window.start && start <= window.end)
     const failed = calls.filter(({ code }) => code !== 'ok')

@@ -7,6 +7,8 @@ import { PATIENT_FAILOVER_MS } from './load.js'
 /** @typedef {import('../harness/redis-node.js').RedisNode} RedisNode */
 
 const FAILOVER_MS = 2000
+/** How long after Redis has a new master a replica may still refuse. */
+export const SERVING_AGAIN_MS = 5000
 const STORE_DOWN = { refusals: ['unavailable'] }
 
 /** @typedef {(load: Load) => Promise<unknown>} Meanwhile */
@@ -124,7 +126,7 @@ export function failover(how) {
     await slowly(() => fleet.redis.settled().then(() => true), 'Redis to settle')
   }
   return [
-    { name: `a Redis failover (${how})`, allowed: STORE_DOWN, inflict },
+    { name: `a Redis failover (${how})`, allowed: { ...STORE_DOWN, lastsMs: SERVING_AGAIN_MS }, inflict },
     { name: 'the old master back', allowed: STORE_DOWN, inflict: rejoin },
   ]
 }
@@ -144,7 +146,7 @@ const slowly = (check, what) =>
  * @param {RedisNode[]} masters
  * @param {string} tag
  */
-async function moveSlot(redis, masters, tag) {
+export async function moveSlot(redis, masters, tag) {
   const slot = await masters[0].cli('CLUSTER', 'KEYSLOT', tag)
   const counts = await Promise.all(masters.map((node) => node.cli('CLUSTER', 'COUNTKEYSINSLOT', slot)))
   const index = counts.findIndex((count) => count !== '0')

@@ -2,11 +2,21 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { startLoad } from '../../chaos/load.js'
-import { failover, flushScripts, reshard } from '../../chaos/redis-faults.js'
-import { lap, openTab, startGateway, startLink, startRedis, times, until } from '../../harness/index.js'
-import { SECURED, survives } from './support.js'
+import { SERVING_AGAIN_MS, failover, flushScripts, moveSlot, reshard } from '../../chaos/redis-faults.js'
+import {
+  lap,
+  mint,
+  openTab,
+  request,
+  startFleet,
+  startGateway,
+  startLink,
+  startRedis,
+  times,
+  until,
+} from '../../harness/index.js'
+import { SECURED, refusal, survives } from './support.js'
 
-const SERVING_AGAIN_MS = 5000
 const [[masterKilled], [masterFrozen]] = [failover('kill'), failover('freeze')]
 
 const ROWS = [
@@ -61,4 +71,32 @@ test('a Sentinel that missed a failover is not believed, even when it alone answ
   await until(() => questions >= 8, 'the last Sentinel to be asked')
   assert.equal((await lap(gateway.url, tab.token, '/state')).status, 200)
   assert.deepEqual(await outdated.keys(), [])
+})
+
+test('a revoke waits for a replica of the master that has its slot now, not of the one that had it', async (t) => {
+  const { redis, url } = await startFleet(t, {
+    replicas: 1,
+    redis: { topology: 'cluster', replicas: 1, failoverMs: 60_000 },
+  })
+  const revoke = ({ tid }) => request(`${url}/agent/revoke`, { json: { tid } })
+  const [first, second] = await times(2, () => mint(url))
+  await until(async () => (await revoke(first)).status === 200, 'a revoke to learn where the slots are')
+
+  const masters = await redis.masters()
+  const holder = async () => {
+    const keys = await times(masters.length, (i) => masters[i].keys(`*{${second.tid}}`))
+    const master = masters[keys.findIndex((found) => found.length)]
+    const infos = await times(redis.nodes.length, (i) => redis.nodes[i].info('replication'))
+    return { master, replica: redis.nodes[infos.findIndex(({ master_port: port }) => port === `${master.port}`)] }
+  }
+  const before = await holder()
+  await moveSlot(redis, masters, second.tid)
+  const after = await holder()
+  await before.replica.kill()
+  await until(async () => (await before.master.info('replication')).connected_slaves === '0', 'the replica to be gone')
+
+  after.replica.freeze()
+  assert.deepEqual(refusal(await revoke(second)), [503, 'unavailable'])
+  after.replica.thaw()
+  await until(async () => (await revoke(second)).status === 200, 'the revoke to be acknowledged')
 })

@@ -20,12 +20,7 @@ use redis::{
 };
 
 pub use self::target::InvalidRedisUrl;
-use self::{
-    gather::Gather,
-    link::{Connection, Link},
-    scripts::Script,
-    target::Target,
-};
+use self::{gather::Gather, link::Link, scripts::Script, target::Target};
 use crate::{Digest, ManualClock, Result, StoreError};
 
 const REPLICA_WAIT_MS: u64 = 500;
@@ -76,11 +71,6 @@ fn with_source(by_hash: &Cmd, script: &Script) -> Cmd {
     command
 }
 
-async fn info(connection: &mut Connection, section: &str, key: &str) -> RedisResult<InfoDict> {
-    let mut replies = connection.pipeline(redis::pipe().cmd("INFO").arg(section).clone(), key).await?;
-    Ok(InfoDict::from_redis_value(replies.pop().unwrap_or_default())?)
-}
-
 impl RedisStore {
     /// Connects on first use, so that a gateway can start while Redis is down.
     pub fn new(options: RedisOptions) -> std::result::Result<Self, InvalidRedisUrl> {
@@ -96,9 +86,11 @@ impl RedisStore {
 
     /// Redis's `maxmemory-policy`, if it is one that would drop our keys.
     pub async fn harmful_eviction_policy(&self) -> Result<Option<String>> {
-        let memory = self
-            .link
-            .run(|mut connection| async move { info(&mut connection, "memory", &keys::leases()).await });
+        let memory = self.link.run(|mut connection| async move {
+            let question = redis::pipe().cmd("INFO").arg("memory").clone();
+            let mut replies = connection.pipeline(question, &keys::leases()).await?;
+            Ok(InfoDict::from_redis_value(replies.pop().unwrap_or_default())?)
+        });
         Ok(memory.await?.get("maxmemory_policy").filter(|policy: &String| policy != "noeviction"))
     }
 
@@ -139,7 +131,8 @@ impl RedisStore {
         self.finish(started, reply.await)
     }
 
-    /// As [`Self::run`], but succeeds only once a replica, if there is one, has the write too.
+    /// As [`Self::run`], but succeeds only once a replica, if there is one, has the write too. The script
+    /// may run twice, and a repeat must write again, as `WAIT` covers only its own connection's writes.
     async fn run_durably<T: FromRedisValue>(
         &self,
         script: &Script,
@@ -149,25 +142,23 @@ impl RedisStore {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
         let key = keys.first().map_or("", String::as_str);
         let reply = self.durable_link.run(|mut connection| async move {
-            let replication = info(&mut connection, "replication", key).await?;
-            let replicas = replication.get::<usize>("connected_slaves").unwrap_or(0);
-            let is_online = |n| {
-                replication
-                    .get::<String>(&format!("slave{n}"))
-                    .is_some_and(|line| line.contains("state=online"))
+            // Each question rides behind the script: alone, it might reach a node that no longer has the key.
+            let mut ask = async |question: &Cmd| {
+                let flight = |script| redis::pipe().add_command(script).add_command(question.clone()).clone();
+                let replies = match connection.pipeline(flight(command.clone()), key).await {
+                    Err(error) if is_unloaded(&error) => {
+                        connection.pipeline(flight(with_source(command, script)), key).await
+                    }
+                    replies => replies,
+                };
+                RedisResult::Ok(<(Value, Value)>::from_redis_value(Value::Array(replies?))?)
             };
-            let wanted = i64::from((0..replicas).any(is_online));
-            let then_wait = |command| {
-                redis::pipe().add_command(command).cmd("WAIT").arg(wanted).arg(REPLICA_WAIT_MS).clone()
-            };
-            let mut replies = match connection.pipeline(then_wait(command.clone()), key).await {
-                Err(error) if is_unloaded(&error) => {
-                    connection.pipeline(then_wait(with_source(command, script)), key).await
-                }
-                replies => replies,
-            }?;
-            let replicated = matches!(replies.pop(), Some(Value::Int(copies)) if copies >= wanted);
-            Ok(replies.pop().filter(|_| replicated))
+            let (reply, replication) = ask(redis::cmd("INFO").arg("replication")).await?;
+            if !String::from_redis_value(replication)?.contains("state=online") {
+                return Ok(Some(reply));
+            }
+            let (_, copies) = ask(redis::cmd("WAIT").arg(1).arg(REPLICA_WAIT_MS)).await?;
+            Ok(matches!(copies, Value::Int(1..)).then_some(reply))
         });
         let unconfirmed = || StoreError("no Redis replica confirmed the write in time".into());
         self.finish(started, reply.await.and_then(|reply| reply.ok_or_else(unconfirmed)))
