@@ -26,7 +26,7 @@ enum McpApp {
         #[arg(long, default_value = "mcp-apps", env = "LAPGATE_KIT_DIR")]
         dir: PathBuf,
         /// The folder to write
-        #[arg(long, default_value = "dist/mcp-apps", env = "LAPGATE_KIT_OUT")]
+        #[arg(long, value_name = "DIR", default_value = "dist/mcp-apps", env = "LAPGATE_KIT_OUT")]
         out: PathBuf,
     },
     /// Show the apps in a local sandboxed host, and print their script errors, blocked loads and refused keys

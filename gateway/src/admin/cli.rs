@@ -98,6 +98,7 @@ enum QuotaCommand {
     List,
     /// Override keys, such as maxSessions=200 callRate=20/second, and keep the other overrides
     Set {
+        /// Keys as `lapgate admin quota` shows them
         #[arg(required = true, value_name = "KEY=VALUE")]
         settings: Vec<String>,
         /// Even if an AgentQuota owns it, which will then set it back
