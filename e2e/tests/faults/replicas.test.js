@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { startLoad } from '../../chaos/load.js'
 import { freeze, kill, partition, restartAll, roll, rotateSecret, terminate } from '../../chaos/replica-faults.js'
 import { lap, numbered, openTab, startFleet, times, until } from '../../harness/index.js'
-import { survives } from './support.js'
+import { refusal, survives } from './support.js'
 
 test('SIGTERM of a replica, and a rolling update, fail no call', async (t) => {
   const load = await startLoad(t)
@@ -53,6 +53,35 @@ for (const how of ['cut', 'stall']) {
       failed.filter(({ n, via }) => n && via === load.tabOwner.url),
       [],
     )
+  })
+}
+
+/** Each cuts a tab's owner off from its peers, and returns how the tab comes within reach again. */
+const CUT_OFF = {
+  'the partition heals': (owner) => {
+    owner.relayLink.stall()
+    return () => owner.relayLink.heal()
+  },
+  'the tab leaves its frozen owner': (owner) => {
+    owner.freeze()
+    return (tab, peer) => tab.connect({ base: peer.url })
+  },
+}
+
+for (const [remedy, cutOff] of Object.entries(CUT_OFF)) {
+  test(`a message that could not be sent is held, and runs once when ${remedy}`, async (t) => {
+    const [owner, peer] = (await startFleet(t, { links: true })).replicas
+    const tab = await openTab(t, owner.url)
+    const mend = cutOff(owner)
+    const held = lap(peer.url, tab.token, '/message', { ...numbered(1), timeoutMs: 60_000 })
+    await until(async () => (await peer.metric('lapgate_relay_calls_total', { outcome: 'not_sent' })) > 1, 'two tries')
+
+    const unsent = await lap(peer.url, tab.token, '/message', { ...numbered(2), timeoutMs: 100 })
+    assert.deepEqual([...refusal(unsent), unsent.body.error.delivery], [503, 'unavailable', undefined])
+
+    await mend(tab, peer)
+    assert.equal((await held).body.status, 'dispatched')
+    assert.deepEqual([...tab.counts], [[1, 1]])
   })
 }
 
