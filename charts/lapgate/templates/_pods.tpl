@@ -85,8 +85,11 @@ startupProbe:
   failureThreshold: 60
 livenessProbe:
   httpGet: {path: /healthz, port: metrics}
+  periodSeconds: 5
   timeoutSeconds: 5
-  failureThreshold: 6
+  failureThreshold: 4
+  # A hung process cannot drain, and a gateway's tabs move only when it dies.
+  terminationGracePeriodSeconds: 1
 readinessProbe:
   httpGet: {path: /readyz, port: metrics}
   periodSeconds: 2

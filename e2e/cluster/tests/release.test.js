@@ -177,6 +177,18 @@ step('the resource shows the usage, and the pods export every metric that the al
   assert.deepEqual([...named].filter((name) => !declared.includes(name)), [])
 })
 
+step('a gateway that hangs is killed, and its tabs, tokens and sessions work again', async (t) => {
+  const container = async () => (await shop.pods('gateway'))[0].status.containerStatuses[0]
+  const id = (await container()).containerID.replace('containerd://', '')
+  const frozen = performance.now()
+  await output('ctr', ['-n', 'k8s.io', 'tasks', 'kill', '--signal', 'SIGSTOP', id])
+  await eventually(async () => assert.equal((await container()).lastState.terminated?.exitCode, 137))
+  await shop.settled(1)
+  for (const { token } of tabs) await eventually(async () => assert.equal((await lap(shop.url, token, '/state')).status, 200))
+  assert.ok(!(await sessions[0].tool('get_state')).isError)
+  t.diagnostic(`served again after ${Math.round((performance.now() - frozen) / 1000)} s`)
+})
+
 step("tokens and sessions outlive Redis's pod", async () => {
   await shop.kubectl('delete', 'pod', 'lapgate-redis-0', TIMEOUT)
   await eventually(async () => assert.equal((await lap(shop.url, tabs[5].token, '/state')).status, 200))
