@@ -11,7 +11,7 @@ function control(id, kind) {
 
 const chooser = control('app', HTMLSelectElement)
 const dark = control('dark', HTMLInputElement)
-const frame = control('view', HTMLIFrameElement)
+let frame = control('view', HTMLIFrameElement)
 const editor = control('result', HTMLTextAreaElement)
 const events = control('events', HTMLOListElement)
 
@@ -76,7 +76,11 @@ function heed(method, params) {
 function showApp() {
   history.replaceState(null, '', `?${new URLSearchParams({ app: chooser.value })}`)
   editor.value = JSON.stringify(apps[chooser.selectedIndex].sample?.result ?? {}, null, 2)
-  frame.src = `/view/${chooser.selectedIndex}`
+  // A new frame each time: Chromium can drop a change of src while the last view is still loading.
+  const next = /** @type {HTMLIFrameElement} */ (frame.cloneNode())
+  next.src = `/view/${chooser.selectedIndex}`
+  frame.replaceWith(next)
+  frame = next
 }
 
 function showTheme() {

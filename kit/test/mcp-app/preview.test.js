@@ -51,6 +51,31 @@ test('the page switches app, theme and result, and a reload packs again', async 
   await view.getByText('Mended').waitFor()
 })
 
+test('an app chosen while the first is still loading is the one shown', async (t) => {
+  const project = projectWith({ 'a.ts': {}, 'b.ts': { shell: '<p>Second</p>' } })
+  const { url, page, view } = await startPreview(t, project)
+  await page.addInitScript(() => {
+    const chooseSecond = (_, observer) => {
+      const chooser = document.querySelector('select')
+      if (!chooser?.value) return
+      observer.disconnect()
+      // Packing blocks the page, so the first view arrives without the page having heard of it.
+      const packing = new XMLHttpRequest()
+      packing.open('POST', '/pack', false)
+      packing.setRequestHeader('content-type', 'application/json')
+      packing.send('{}')
+      chooser.value = 'b'
+      chooser.dispatchEvent(new Event('change'))
+    }
+    new MutationObserver(chooseSecond).observe(document, { childList: true, subtree: true })
+  })
+  // Not every load meets the race.
+  for (let load = 0; load < 5; load++) {
+    await page.goto(url)
+    await view.getByText('Second').waitFor()
+  }
+})
+
 test('the preview answers only under a local name', async (t) => {
   const { url } = await startPreview(t, projectWith({ 'a.ts': {} }))
   assert.equal((await request(`${url}pack`, { json: {}, headers: { host: 'other.example' } })).status, 403)
