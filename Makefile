@@ -8,7 +8,7 @@ SCENARIO ?= steady
 # Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
 MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
 
-.PHONY: help tools build test test-rust test-node test-cluster crd lint views measured-bin load bench chaos soak fuzz dist
+.PHONY: help tools build test test-rust test-node test-compat test-cluster crd lint views measured-bin load bench chaos soak fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,6 +27,9 @@ test-rust: tools ## Run the Rust tests
 
 test-node: tools build ## Run the end-to-end tests, or only TESTS=FILE...
 	set -f; node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec $(TESTS)
+
+test-compat: tools $(if $(LAPGATE_BIN),,build) ## Test against each release: mixed fleets, upgrade and rollback
+	e2e/compat/run
 
 test-cluster: tools $(if $(LAPGATE_BIN),,build) ## Test the image, chart and operator on a throw-away Kubernetes (as root)
 	e2e/cluster/run
