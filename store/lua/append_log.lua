@@ -1,22 +1,30 @@
 #!lua
--- Adds a sealed batch of log entries, and drops the batches that the limits no longer need.
--- KEYS     the pairing, its log (list: one byte that counts the entries, then the sealed batch)
--- ARGV     clock, batch, entries to keep, bytes to keep
+-- Adds a sealed batch of log entries, and removes the batches that the limits no longer need.
 -- Safe to repeat: every sealing differs, so an equal batch is the same batch.
+local pairingKey, logKey = KEYS[1], KEYS[2] -- the log is a list of batches
+local batch = ARGV[2] -- one byte that counts the entries, then the sealed bytes
+local entriesToKeep, bytesToKeep = tonumber(ARGV[3]), tonumber(ARGV[4])
 --#include clock
+
 local token, resumeUntil, entries, bytes =
-  unpack(redis.call('HMGET', KEYS[1], 'token', 'resumeUntil', 'logEntries', 'logBytes'))
-local batch = ARGV[2]
-if not token or resumeUntil and tonumber(resumeUntil) < now or redis.call('LPOS', KEYS[2], batch) then return end
-local batches = redis.call('RPUSH', KEYS[2], batch)
+  unpack(redis.call('HMGET', pairingKey, 'token', 'resumeUntil', 'logEntries', 'logBytes'))
+if not token then return end
+if resumeUntil and tonumber(resumeUntil) < now then return end
+if redis.call('LPOS', logKey, batch) then return end
+
+local batches = redis.call('RPUSH', logKey, batch)
+-- The list can expire apart from the pairing, which holds its totals.
 if batches == 1 then entries, bytes = 0, 0 end
 entries, bytes = entries + string.byte(batch), bytes + #batch
 for _ = 2, batches do
-  local oldest = redis.call('LINDEX', KEYS[2], 0)
-  if entries - string.byte(oldest) < tonumber(ARGV[3]) and bytes <= tonumber(ARGV[4]) then break end
-  redis.call('LPOP', KEYS[2])
-  entries, bytes = entries - string.byte(oldest), bytes - #oldest
+  local oldest = redis.call('LINDEX', logKey, 0)
+  local entriesWithout = entries - string.byte(oldest)
+  if entriesWithout < entriesToKeep and bytes <= bytesToKeep then break end
+  redis.call('LPOP', logKey)
+  entries, bytes = entriesWithout, bytes - #oldest
 end
-redis.call('HSET', KEYS[1], 'logEntries', entries, 'logBytes', bytes)
-local keepUntil = redis.call('PEXPIRETIME', KEYS[1])
-redis.call('PEXPIREAT', KEYS[2], math.min(tonumber(resumeUntil or keepUntil), keepUntil))
+redis.call('HSET', pairingKey, 'logEntries', entries, 'logBytes', bytes)
+
+local keepUntil = redis.call('PEXPIRETIME', pairingKey)
+if resumeUntil then keepUntil = math.min(keepUntil, tonumber(resumeUntil)) end
+redis.call('PEXPIREAT', logKey, keepUntil)

@@ -1,20 +1,24 @@
 #!lua
 -- Gives the pairing to a new socket; the newest wins.
--- KEYS     the pairing, its log
--- ARGV     clock, token hash, sliding_ms, replica, socket
--- Returns  {resumed, replaced replica, replaced socket}, or nil if the token or the grace is over. Safe to repeat.
+-- Returns {resumed, replaced replica, replaced socket}, or nil if the token or the grace is over. Safe to repeat.
+local pairingKey, logKey = KEYS[1], KEYS[2]
+local token, slidingMs, replica, socket = ARGV[2], tonumber(ARGV[3]), ARGV[4], ARGV[5]
 --#include clock
 --#include pairing
-local p, sliding = readPairing(), tonumber(ARGV[3])
-if not p or p.token ~= ARGV[2] or tonumber(p.expiresAt) <= now or p.lapsed then return false end
-if sliding > 0 and p.lastSeenAt + sliding < now then return false end
-if p.socket == ARGV[5] then return { p.status == 'active' and 1 or 0, false, false } end
 
-local resumed = p.status == 'pending-resume'
-redis.call('HSET', KEYS[1], 'status', resumed and 'active' or 'awaiting-claude', 'lastSeenAt', now,
-  'replica', ARGV[4], 'socket', ARGV[5])
-if resumed then redis.call('HSETNX', KEYS[1], 'label', '(reconnected)') end
-redis.call('HDEL', KEYS[1], 'resumeUntil', 'moving')
-redis.call('PEXPIREAT', KEYS[1], p.expiresAt)
-redis.call('PEXPIREAT', KEYS[2], p.expiresAt)
-return { resumed and 1 or 0, p.replica or false, p.socket or false }
+local pairing = readPairing(pairingKey)
+if not pairing or pairing.token ~= token or pairing.lapsed then return false end
+if tonumber(pairing.expiresAt) <= now then return false end
+if slidingMs > 0 and pairing.lastSeenAt + slidingMs < now then return false end
+if pairing.socket == socket then return { pairing.status == 'active' and 1 or 0, false, false } end
+
+-- pending-resume -> active: the tab is back within its grace, and the conversation goes on.
+-- Any other status -> awaiting-claude: this socket has had no call yet.
+local resumed = pairing.status == 'pending-resume'
+local status = resumed and 'active' or 'awaiting-claude'
+redis.call('HSET', pairingKey, 'status', status, 'lastSeenAt', now, 'replica', replica, 'socket', socket)
+if resumed then redis.call('HSETNX', pairingKey, 'label', '(reconnected)') end
+redis.call('HDEL', pairingKey, 'resumeUntil', 'moving')
+redis.call('PEXPIREAT', pairingKey, pairing.expiresAt)
+redis.call('PEXPIREAT', logKey, pairing.expiresAt)
+return { resumed and 1 or 0, pairing.replica or false, pairing.socket or false }

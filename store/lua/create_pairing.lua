@@ -1,15 +1,20 @@
 #!lua
--- Writes a new pairing, which is dropped unless a socket comes in time.
--- KEYS     the pairing, its log, its confirmations, their expiries
--- ARGV     clock, token hash, token ttl_ms, ttl_ms without a socket, origin, uid (empty: none), whether the socket needs the uid
--- Returns  expiresAt. Safe to repeat.
+-- Writes a new pairing, which expires unless a socket comes in time.
+-- Returns expiresAt. Safe to repeat.
+local pairingKey, logKey, confirmsKey, confirmExpiriesKey = unpack(KEYS)
+local token, tokenTtlMs, unpairedTtlMs, origin = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4]), ARGV[5]
+local uid = ARGV[6] -- empty for an anonymous pairing
+local ownerOnly = ARGV[7] -- '1' if only that user may open the socket
 --#include clock
-local existing = redis.call('HGET', KEYS[1], 'expiresAt')
+
+local existing = redis.call('HGET', pairingKey, 'expiresAt')
 if existing then return tonumber(existing) end
-redis.call('DEL', KEYS[2], KEYS[3], KEYS[4]) -- confirmations can outlast a pairing
-local expiresAt = now + ARGV[3]
-redis.call('HSET', KEYS[1], 'token', ARGV[2], 'expiresAt', expiresAt, 'lastSeenAt', now, 'status', 'awaiting-ws',
-  'createdAt', now, 'origin', ARGV[5], 'ownerOnly', ARGV[7])
-if ARGV[6] ~= '' then redis.call('HSET', KEYS[1], 'uid', ARGV[6]) end
-redis.call('PEXPIREAT', KEYS[1], math.min(expiresAt, now + ARGV[4]))
+redis.call('DEL', logKey, confirmsKey, confirmExpiriesKey) -- confirmations can outlast a pairing
+
+-- Every pairing starts as awaiting-ws.
+local expiresAt = now + tokenTtlMs
+redis.call('HSET', pairingKey, 'token', token, 'expiresAt', expiresAt, 'lastSeenAt', now, 'status', 'awaiting-ws',
+  'createdAt', now, 'origin', origin, 'ownerOnly', ownerOnly)
+if uid ~= '' then redis.call('HSET', pairingKey, 'uid', uid) end
+redis.call('PEXPIREAT', pairingKey, math.min(expiresAt, now + unpairedTtlMs))
 return expiresAt

@@ -1,13 +1,17 @@
 #!lua flags=allow-oom
 -- Starts the grace, if the pairing still belongs to this socket: a late close changes nothing.
--- KEYS     the pairing, its log
--- ARGV     clock, socket, grace_ms, whether calls should wait for the tab
--- Returns  1 if it did
+-- Returns 1 if it did.
+local pairingKey, logKey = KEYS[1], KEYS[2]
+local socket, graceMs = ARGV[2], tonumber(ARGV[3])
+local isMoving = ARGV[4] == '1' -- calls are held for a tab that is moving
 --#include clock
-local socket, expiresAt = unpack(redis.call('HMGET', KEYS[1], 'socket', 'expiresAt'))
-if socket ~= ARGV[2] then return 0 end
-redis.call('HSET', KEYS[1], 'status', 'pending-resume', 'resumeUntil', now + ARGV[3])
-if ARGV[4] == '1' then redis.call('HSET', KEYS[1], 'moving', 1) end
-redis.call('HDEL', KEYS[1], 'replica', 'socket')
-redis.call('PEXPIREAT', KEYS[2], math.min(now + ARGV[3], tonumber(expiresAt)))
+
+local current, expiresAt = unpack(redis.call('HMGET', pairingKey, 'socket', 'expiresAt'))
+if current ~= socket then return 0 end
+-- awaiting-claude or active -> pending-resume: the tab may come back with the same token until resumeUntil.
+local resumeUntil = now + graceMs
+redis.call('HSET', pairingKey, 'status', 'pending-resume', 'resumeUntil', resumeUntil)
+if isMoving then redis.call('HSET', pairingKey, 'moving', 1) end
+redis.call('HDEL', pairingKey, 'replica', 'socket')
+redis.call('PEXPIREAT', logKey, math.min(resumeUntil, tonumber(expiresAt)))
 return 1

@@ -1,4 +1,6 @@
 #!lua flags=allow-oom
--- KEYS[1]  the pairing
--- ARGV     clock, handle hash
-redis.call('HDEL', KEYS[1], 'h:' .. ARGV[2])
+-- Ends one handle of a pairing. Safe to repeat.
+local pairingKey = KEYS[1]
+local handle = ARGV[2]
+
+redis.call('HDEL', pairingKey, 'h:' .. handle)

@@ -1,3 +1,5 @@
 #!lua flags=allow-oom
--- KEYS[1]  the secret's hash
-redis.call('DEL', KEYS[1])
+-- Removes the note of which pairing a token or handle belongs to. Safe to repeat.
+local secretKey = KEYS[1]
+
+redis.call('DEL', secretKey)

@@ -1,40 +1,51 @@
 #!lua
 -- The one script of a call: checks the secret, spends the rate, touches, and names the socket's owner.
--- KEYS[1]  the pairing. A handle is its field "h:<hash>", holding "<last seen> <schema hash>".
--- ARGV     clock, secret hash, handle idle_ms (0: the secret is a token), sliding_ms, rate count, rate window_ms,
---          charge id (empty: already paid)
--- Returns  {'open', replica, socket, status, schema} | {'denied'} | {'limited', retry_ms}
---          | {'unpaired'} | {'away', grace_left_ms} | {'moving', grace_left_ms}
+-- Returns {'open', replica, socket, status, schema} | {'denied'} | {'limited', retry_ms}
+--         | {'unpaired'} | {'away', grace_left_ms} | {'moving', grace_left_ms}
 -- Safe to repeat: a charge id is paid once.
+local pairingKey = KEYS[1]
+local secret = ARGV[2]
+local handleIdleMs = tonumber(ARGV[3]) -- 0 if the secret is a token
+local slidingMs, rateCount, rateWindowMs = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local charge = ARGV[7] -- empty if the call is paid for
 --#include clock
 --#include bucket
-local handleField, handleIdle, sliding = 'h:' .. ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
+
+-- A handle is the pairing's field "h:<hash>", which holds "<last seen> <schema hash>".
+local isHandle, handleField = handleIdleMs > 0, 'h:' .. secret
 local token, expiresAt, lastSeenAt, status, replica, socket, spent, spentAt, recent, handle = unpack(redis.call(
-  'HMGET', KEYS[1], 'token', 'expiresAt', 'lastSeenAt', 'status', 'replica', 'socket', 'spent', 'spentAt', 'recent', handleField))
-if not token or tonumber(expiresAt) <= now or sliding > 0 and lastSeenAt + sliding < now then return { 'denied' } end
+  'HMGET', pairingKey,
+  'token', 'expiresAt', 'lastSeenAt', 'status', 'replica', 'socket', 'spent', 'spentAt', 'recent', handleField))
+if not token or tonumber(expiresAt) <= now then return { 'denied' } end
+if slidingMs > 0 and lastSeenAt + slidingMs < now then return { 'denied' } end
 
 local schema = ''
-if handleIdle > 0 then
+if isHandle then
   if not handle then return { 'denied' } end
   local seen
   seen, schema = string.match(handle, '^(%d+) (.*)$')
-  if seen + handleIdle <= now then return { 'denied' } end
-elseif token ~= ARGV[2] then
+  if seen + handleIdleMs <= now then return { 'denied' } end
+elseif token ~= secret then
   return { 'denied' }
 end
 
 if not socket then
-  local resumeUntil, moving = unpack(redis.call('HMGET', KEYS[1], 'resumeUntil', 'moving'))
-  local left = resumeUntil and math.max(resumeUntil - now, 0)
-  if status ~= 'pending-resume' and left ~= 0 then return { 'unpaired' } end
-  return { moving and left > 0 and 'moving' or 'away', left }
+  local resumeUntil, moving = unpack(redis.call('HMGET', pairingKey, 'resumeUntil', 'moving'))
+  -- Minted, and no socket has come.
+  if not resumeUntil then return { 'unpaired' } end
+  if tonumber(resumeUntil) <= now then return { 'away', 0 } end
+  -- Claimed, and the new token's socket is still due.
+  if status ~= 'pending-resume' then return { 'unpaired' } end
+  return { moving and 'moving' or 'away', resumeUntil - now }
 end
 
 local stamp = string.format('%d', now)
-if ARGV[7] ~= '' then
-  spent, recent = spend(spent, spentAt, recent, tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7])
-  if not spent then return { 'limited', recent } end
-  redis.call('HSET', KEYS[1], 'lastSeenAt', stamp, 'spent', string.format('%d', spent), 'spentAt', stamp, 'recent', recent)
+if charge ~= '' then
+  local waitMs
+  waitMs, spent, recent = spend(spent, spentAt, recent, rateCount, rateWindowMs, charge)
+  if waitMs > 0 then return { 'limited', waitMs } end
+  redis.call('HSET', pairingKey,
+    'lastSeenAt', stamp, 'spent', string.format('%d', spent), 'spentAt', stamp, 'recent', recent)
 end
-if handleIdle > 0 then redis.call('HSET', KEYS[1], handleField, stamp .. ' ' .. schema) end
+if isHandle then redis.call('HSET', pairingKey, handleField, stamp .. ' ' .. schema) end
 return { 'open', replica, socket, status, schema }

@@ -1,7 +1,10 @@
 #!lua flags=no-writes
--- KEYS     the pairing, its confirmations, their expiries
--- ARGV     clock, id hash
--- Returns  the stored value, or nil
+-- Returns the stored proposal or decision, or nil.
+local pairingKey, confirmsKey, expiriesKey = unpack(KEYS)
+local id = ARGV[2]
 --#include clock
-local expiry = redis.call('EXISTS', KEYS[1]) == 1 and tonumber(redis.call('ZSCORE', KEYS[3], ARGV[2]))
-return expiry and expiry > now and redis.call('HGET', KEYS[2], ARGV[2]) or false
+
+if redis.call('EXISTS', pairingKey) == 0 then return false end
+local expiry = tonumber(redis.call('ZSCORE', expiriesKey, id))
+if not expiry or expiry <= now then return false end
+return redis.call('HGET', confirmsKey, id)

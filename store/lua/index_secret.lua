@@ -1,6 +1,7 @@
 #!lua
 -- Notes which pairing a token or handle belongs to. The gate verifies it; this only finds the slot.
--- KEYS[1]  the secret's hash
--- ARGV     clock, tid, ttl_ms
+local secretKey = KEYS[1]
+local tid, ttlMs = ARGV[2], tonumber(ARGV[3])
 --#include clock
-redis.call('SET', KEYS[1], ARGV[2], 'PXAT', now + ARGV[3])
+
+redis.call('SET', secretKey, tid, 'PXAT', now + ttlMs)

@@ -1,5 +1,6 @@
 #!lua flags=no-writes
--- KEYS[1]  the leases
--- Returns  the replicas whose lease is good
+-- Returns the replicas whose lease is good.
+local leasesKey = KEYS[1]
 --#include clock
-return redis.call('ZRANGE', KEYS[1], now + 1, '+inf', 'BYSCORE')
+
+return redis.call('ZRANGE', leasesKey, now + 1, '+inf', 'BYSCORE')

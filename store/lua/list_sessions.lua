@@ -1,12 +1,13 @@
 #!lua flags=no-writes
 -- One page of sessions, by tid and then id.
--- KEYS     sessions, authenticated, provisional, members (see lib/ledger.lua)
--- ARGV     clock, the last member seen, page size
--- Returns  {{id, record, last seen (µs)}, ...}
+-- Returns {{id, record, last seen (µs)}, ...}
+local sessionsKey, authenticatedKey, anonymousKey, membersKey = unpack(KEYS) -- see lib/ledger.lua
+local afterMember, size = ARGV[2], ARGV[3]
+
 local page = {}
-for i, member in ipairs(redis.call('ZRANGE', KEYS[4], '(' .. ARGV[2], '+', 'BYLEX', 'LIMIT', 0, ARGV[3])) do
+for i, member in ipairs(redis.call('ZRANGE', membersKey, '(' .. afterMember, '+', 'BYLEX', 'LIMIT', 0, size)) do
   local id = string.match(member, ':(.*)$')
-  local seen = redis.call('ZSCORE', KEYS[2], id) or redis.call('ZSCORE', KEYS[3], id)
-  page[i] = { id, redis.call('HGET', KEYS[1], id), tonumber(seen) }
+  local seen = redis.call('ZSCORE', authenticatedKey, id) or redis.call('ZSCORE', anonymousKey, id)
+  page[i] = { id, redis.call('HGET', sessionsKey, id), tonumber(seen) }
 end
 return page

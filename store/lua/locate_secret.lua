@@ -1,4 +1,5 @@
 #!lua flags=no-writes
--- KEYS[1]  the secret's hash
--- Returns  the tid, or nil
-return redis.call('GET', KEYS[1])
+-- Returns the tid that a token or handle was noted for, or nil.
+local secretKey = KEYS[1]
+
+return redis.call('GET', secretKey)

@@ -1,7 +1,9 @@
 #!lua
 -- Remembers the schema hash that a handle's holder was last shown.
--- KEYS[1]  the pairing
--- ARGV     clock, handle hash, schema hash
-local field = 'h:' .. ARGV[2]
-local handle = redis.call('HGET', KEYS[1], field)
-if handle then redis.call('HSET', KEYS[1], field, string.match(handle, '^%d+ ') .. ARGV[3]) end
+local pairingKey = KEYS[1]
+local handle, schema = ARGV[2], ARGV[3]
+
+local stored = redis.call('HGET', pairingKey, 'h:' .. handle)
+if not stored then return end
+local lastSeen = string.match(stored, '^%d+')
+redis.call('HSET', pairingKey, 'h:' .. handle, lastSeen .. ' ' .. schema)

@@ -1,6 +1,9 @@
 #!lua
 -- Remembers the schema hash that a session was last shown, unless it has been bound anew.
--- KEYS[1]  sessions (see lib/ledger.lua)
--- ARGV     clock, id, the binding's handle hash, schema hash
-local head, handle = string.match(redis.call('HGET', KEYS[1], ARGV[2]) or '', '^(%d+ %S* %S* %S* %S* (%S*) %d )')
-if handle == ARGV[3] then redis.call('HSET', KEYS[1], ARGV[2], head .. ARGV[4]) end
+local sessionsKey = KEYS[1] -- see lib/ledger.lua
+local id, handle, schema = ARGV[2], ARGV[3], ARGV[4]
+
+local record = redis.call('HGET', sessionsKey, id)
+if not record then return end
+local allButSchema, boundHandle = string.match(record, '^(%d+ %S* %S* %S* %S* (%S*) %d )')
+if boundHandle == handle then redis.call('HSET', sessionsKey, id, allButSchema .. schema) end

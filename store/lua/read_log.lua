@@ -1,4 +1,6 @@
 #!lua flags=no-writes
--- KEYS     the pairing, its log
--- Returns  the log's batches, oldest first
-return redis.call('EXISTS', KEYS[1]) == 1 and redis.call('LRANGE', KEYS[2], 0, -1) or {}
+-- Returns the log's batches, oldest first.
+local pairingKey, logKey = KEYS[1], KEYS[2]
+
+if redis.call('EXISTS', pairingKey) == 0 then return {} end
+return redis.call('LRANGE', logKey, 0, -1)

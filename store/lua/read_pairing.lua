@@ -1,11 +1,20 @@
 #!lua flags=no-writes
--- KEYS[1]  the pairing
--- Returns  its fields and the time, or nil
+-- Returns the pairing's fields and the time, or nil.
+local pairingKey = KEYS[1]
 --#include clock
 --#include pairing
-local p = readPairing()
-if not p then return false end
+
+local pairing = readPairing(pairingKey)
+if not pairing then return false end
+local times = {
+  now,
+  tonumber(pairing.createdAt),
+  tonumber(pairing.expiresAt),
+  tonumber(pairing.lastSeenAt),
+  tonumber(pairing.resumeUntil) or false,
+}
+-- A nil would end the array, so an absent field is false.
 return {
-  { now, tonumber(p.createdAt), tonumber(p.expiresAt), tonumber(p.lastSeenAt), tonumber(p.resumeUntil) or false },
-  p.status, p.token or false, p.uid or false, p.ownerOnly, p.origin, p.label or false, p.replica or false, p.socket or false,
+  times, pairing.status, pairing.token or false, pairing.uid or false, pairing.ownerOnly, pairing.origin,
+  pairing.label or false, pairing.replica or false, pairing.socket or false,
 }

@@ -1,4 +1,6 @@
 #!lua flags=allow-oom
--- KEYS[1]  the roster
--- ARGV     clock, tid
-redis.call('ZREM', KEYS[1], ARGV[2])
+-- Frees a pairing's place on a roster. Safe to repeat.
+local rosterKey = KEYS[1]
+local tid = ARGV[2]
+
+redis.call('ZREM', rosterKey, tid)

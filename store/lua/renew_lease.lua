@@ -1,10 +1,13 @@
 #!lua flags=allow-oom
 -- A replica's one lease, which vouches for all of its sockets.
--- KEYS[1]  the leases, zset: replica -> expiry
--- ARGV     clock, replica, ttl_ms (0 gives it up)
--- Returns  1 if the lease was still good
+-- Returns 1 if the lease was still good.
+local leasesKey = KEYS[1] -- zset: replica -> expiry
+local replica = ARGV[2]
+local ttlMs = tonumber(ARGV[3]) -- 0 gives it up
 --#include clock
-redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
-local held = 1 - redis.call('ZADD', KEYS[1], now + ARGV[3], ARGV[2])
-redis.call('PEXPIREAT', KEYS[1], redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2] + 0)
-return held
+
+redis.call('ZREMRANGEBYSCORE', leasesKey, '-inf', now)
+local isNew = redis.call('ZADD', leasesKey, now + ttlMs, replica) == 1
+local lastExpiry = tonumber(redis.call('ZRANGE', leasesKey, -1, -1, 'WITHSCORES')[2])
+redis.call('PEXPIREAT', leasesKey, lastExpiry)
+return isNew and 0 or 1

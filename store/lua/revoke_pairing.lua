@@ -1,15 +1,17 @@
 #!lua flags=allow-oom
 -- Ends a pairing for good. A stub stays for a while, so that a repeat gets the same answer.
--- KEYS     the pairing, its log, its confirmations, their expiries
--- ARGV     clock, ms to keep the stub
--- Returns  the hashes of the ended handles
+-- Returns the hashes of the ended handles.
+local pairingKey, logKey, confirmsKey, confirmExpiriesKey = unpack(KEYS)
+local stubTtlMs = tonumber(ARGV[2])
 --#include clock
 --#include pairing
-local p = readPairing()
-if not p then return {} end
-local handles = endHandles(p)
-redis.call('HDEL', KEYS[1], 'token', 'replica', 'socket', 'resumeUntil', 'moving')
-redis.call('HSET', KEYS[1], 'status', 'revoked')
-redis.call('PEXPIREAT', KEYS[1], now + ARGV[2], 'LT')
-redis.call('DEL', KEYS[2], KEYS[3], KEYS[4])
+
+local pairing = readPairing(pairingKey)
+if not pairing then return {} end
+-- Any status -> revoked. With no token, nothing leads out of it.
+local handles = endHandles(pairingKey, pairing)
+redis.call('HDEL', pairingKey, 'token', 'replica', 'socket', 'resumeUntil', 'moving')
+redis.call('HSET', pairingKey, 'status', 'revoked')
+redis.call('PEXPIREAT', pairingKey, now + stubTtlMs, 'LT')
+redis.call('DEL', logKey, confirmsKey, confirmExpiriesKey)
 return handles

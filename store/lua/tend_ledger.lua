@@ -1,17 +1,25 @@
 #!lua flags=allow-oom
 -- Every replica runs this twice a second: it reclaims a slice of what has expired and reads the quota.
--- KEYS     the ledger, then the realm's roster of pairings
--- ARGV     clock, limits, ms to keep the ledger of a realm that no replica serves any more
--- Returns  {{sessions, provisional, tombstones, pairings}, more to reclaim, override, owner, revision}
+-- Returns {{sessions, anonymous, dropped, pairings}, more to reclaim, override, owner, revision}
+local rosterKey = KEYS[9]
+local abandonedTtlMs = tonumber(ARGV[3]) -- how long the ledger is kept once no replica serves its realm
 --#include clock
 --#include ledger
-local slice = 256
-local more = not limitsAreStale() and sweep(slice)
-local expired = redis.call('ZRANGE', KEYS[9], '-inf', now, 'BYSCORE', 'LIMIT', 0, slice)
-if #expired > 0 then redis.call('ZREM', KEYS[9], unpack(expired)) end
-for i = 1, 8 do redis.call('PEXPIREAT', KEYS[i], now + ARGV[3]) end
-return {
-  { redis.call('HLEN', sessions), redis.call('ZCARD', provisional), redis.call('ZCARD', tombs), redis.call('ZCARD', KEYS[9]) },
-  (more or #expired == slice) and 1 or 0,
-  unpack(redis.call('HMGET', quota, 'spec', 'owner', 'revision')),
+
+local SLICE = 256
+local more = false
+-- Old limits could reclaim what the new ones keep.
+if not limitsAreStale() then more = sweep(SLICE) end
+local expired = redis.call('ZRANGE', rosterKey, '-inf', now, 'BYSCORE', 'LIMIT', 0, SLICE)
+if #expired > 0 then redis.call('ZREM', rosterKey, unpack(expired)) end
+if #expired == SLICE then more = true end
+for _, key in ipairs(ledgerKeys) do redis.call('PEXPIREAT', key, now + abandonedTtlMs) end
+
+local usage = {
+  redis.call('HLEN', sessionsKey),
+  redis.call('ZCARD', anonymousKey),
+  redis.call('ZCARD', droppedKey),
+  redis.call('ZCARD', rosterKey),
 }
+local spec, owner, revision = unpack(redis.call('HMGET', quotaKey, 'spec', 'owner', 'revision'))
+return { usage, more and 1 or 0, spec, owner, revision }

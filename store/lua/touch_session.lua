@@ -1,23 +1,32 @@
 #!lua
 -- The one ledger script of a request on a session. It leaves expired entries to the sweep.
--- KEYS     sessions, authenticated, provisional, tombs, tombBorn (see lib/ledger.lua), the id's DELETE marker
--- ARGV     clock, id, idle_ms, lifetime_ms, how many tombstones are kept
--- Returns  {'live', record} | {'dormant', when it was dropped} | {'deleted'} | {'unknown'}
+-- Returns {'live', record} | {'dropped', when (µs), or 0 before the sweep} | {'deleted'} | {'unknown'}
+local sessionsKey, authenticatedKey, anonymousKey, droppedKey, droppedCreatedKey = unpack(KEYS) -- see lib/ledger.lua
+local deletedKey = KEYS[6]
+local id, idleMs, lifetimeMs, maxDropped = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 --#include clock
-local id, lifetime = ARGV[2], tonumber(ARGV[4])
-local record = redis.call('HGET', KEYS[1], id)
+
 local createdAt
+local record = redis.call('HGET', sessionsKey, id)
 if record then
-  local seen = redis.call('ZSCORE', KEYS[2], id)
-  createdAt = not (seen and seen + ARGV[3] * 1000 > micros) and tonumber(string.match(record, '^%d+'))
-  if not createdAt or not seen and createdAt + lifetime > now then
-    redis.call('ZADD', seen and KEYS[2] or KEYS[3], string.format('%d', micros), id)
+  -- An authenticated session lives while it is used.
+  local lastSeen = tonumber(redis.call('ZSCORE', authenticatedKey, id))
+  if lastSeen and lastSeen + idleMs * 1000 > micros then
+    redis.call('ZADD', authenticatedKey, string.format('%d', micros), id)
     return { 'live', record }
   end
-elseif redis.call('EXISTS', KEYS[6]) == 1 then
+  -- An anonymous one lives for a fixed time, whatever it does.
+  createdAt = tonumber(string.match(record, '^%d+'))
+  if not lastSeen and createdAt + lifetimeMs > now then
+    redis.call('ZADD', anonymousKey, string.format('%d', micros), id)
+    return { 'live', record }
+  end
+elseif redis.call('EXISTS', deletedKey) == 1 then
   return { 'deleted' }
 else
-  createdAt = tonumber(redis.call('ZSCORE', KEYS[5], id))
+  createdAt = tonumber(redis.call('ZSCORE', droppedCreatedKey, id))
 end
-if not createdAt or createdAt + lifetime <= now or ARGV[5] == '0' then return { 'unknown' } end
-return { 'dormant', tonumber(redis.call('ZSCORE', KEYS[4], id)) or 0 }
+
+-- It is dropped, or due to be, and can come back while its anonymous lifetime lasts.
+if not createdAt or createdAt + lifetimeMs <= now or maxDropped == 0 then return { 'unknown' } end
+return { 'dropped', tonumber(redis.call('ZSCORE', droppedKey, id)) or 0 }

@@ -1,12 +1,12 @@
 #!lua flags=allow-oom
 -- Ends a binding, unless a newer one has replaced it.
--- KEYS     the ledger
--- ARGV     clock, limits, id, the binding's handle hash
--- Returns  how many sessions made way. Safe to repeat.
+-- Returns how many sessions made way. Safe to repeat.
+local id, handle = ARGV[3], ARGV[4]
 --#include clock
 --#include ledger
-local s = liveSession(ARGV[3])
-if not s or s.handle ~= ARGV[4] then return 0 end
-s.tid, s.token, s.handle, s.schema, s.dead = '', '', '', '', '0'
-replace(ARGV[3], s)
+
+local session = liveSession(id)
+if not session or session.handle ~= handle then return 0 end
+session.tid, session.token, session.handle, session.schema, session.dead = '', '', '', '', '0'
+replace(id, session)
 return evicted

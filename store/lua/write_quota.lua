@@ -1,14 +1,16 @@
 #!lua flags=allow-oom
 -- Sets or clears a realm's override. It works when Redis is full, since a lower quota may be the cure.
--- KEYS[1]  the realm's quota
--- ARGV     clock, override (empty: clear), writer, force, revision
--- Returns  {'changed'} | {'unchanged'} | {'owned', owner}
-local owner, revision = unpack(redis.call('HMGET', KEYS[1], 'owner', 'revision'))
-if owner and owner ~= '' and owner ~= ARGV[3] and ARGV[4] ~= '1' then return { 'owned', owner } end
-if (revision or '') == ARGV[5] then return { 'unchanged' } end
-if ARGV[2] == '' then
-  redis.call('DEL', KEYS[1])
+-- Returns {'changed'} | {'unchanged'} | {'owned', owner}
+local quotaKey = KEYS[1]
+local spec = ARGV[2] -- empty clears the override
+local writer, force, revision = ARGV[3], ARGV[4] == '1', ARGV[5]
+
+local owner, current = unpack(redis.call('HMGET', quotaKey, 'owner', 'revision'))
+if owner and owner ~= '' and owner ~= writer and not force then return { 'owned', owner } end
+if (current or '') == revision then return { 'unchanged' } end
+if spec == '' then
+  redis.call('DEL', quotaKey)
 else
-  redis.call('HSET', KEYS[1], 'spec', ARGV[2], 'owner', ARGV[3], 'revision', ARGV[5])
+  redis.call('HSET', quotaKey, 'spec', spec, 'owner', writer, 'revision', revision)
 end
 return { 'changed' }

@@ -48,7 +48,7 @@ pub struct Binding {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Session {
-    /// When its provisional clock last started.
+    /// When its anonymous lifetime last started.
     pub created_at: u64,
     /// The token that came with `initialize`.
     pub admitted: Option<Bearer>,
@@ -58,7 +58,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// The token that makes it authenticated; `None` while it is provisional.
+    /// The token that makes it authenticated; `None` while it is anonymous.
     pub fn standing(&self) -> Option<Bearer> {
         self.binding.as_ref().filter(|_| !self.binding_dead).map(|binding| binding.bearer).or(self.admitted)
     }
@@ -76,7 +76,7 @@ pub enum Admission {
     },
     /// Another request resurrected it first.
     AlreadyLive,
-    /// Deleted, or (for a resurrection) without a tombstone.
+    /// Deleted, or (for a resurrection) forgotten.
     Gone,
     Full,
     /// The override has changed: read it and try again.
@@ -86,7 +86,7 @@ pub enum Admission {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Presence {
     Live(Box<Session>),
-    /// Dropped, with a tombstone. `stamp` differs each time that the session is dropped.
+    /// Dropped, and able to come back. `stamp` differs each time that it is dropped.
     Dormant {
         stamp: u64,
     },
@@ -124,7 +124,9 @@ pub(crate) fn member_name(identity: Option<Tid>, id: Digest) -> String {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
     pub sessions: u64,
+    /// The anonymous ones among them.
     pub provisional: u64,
+    /// Dropped sessions that can come back.
     pub resurrectable: u64,
     pub pairings: u64,
 }

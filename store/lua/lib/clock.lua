@@ -1,4 +1,4 @@
--- ARGV[1] of every script is empty, which means Redis's own clock. Tests put microseconds there.
+-- The first argument of every script is empty, which means Redis's own clock. Tests put microseconds there.
 local micros = tonumber(ARGV[1])
 if not micros then
   local time = redis.call('TIME')

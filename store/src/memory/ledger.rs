@@ -17,13 +17,14 @@ pub struct Sessions {
     records: HashMap<Digest, Session>,
     /// Last seen, in microseconds.
     authenticated: Scores<Digest>,
-    provisional: Scores<Digest>,
-    /// When each provisional session was created.
-    born: Scores<Digest>,
+    anonymous: Scores<Digest>,
+    /// When each anonymous session was created.
+    anonymous_created: Scores<Digest>,
     members: BTreeMap<String, Digest>,
     /// When each was dropped, in microseconds.
-    tombs: Scores<Digest>,
-    tomb_born: Scores<Digest>,
+    dropped: Scores<Digest>,
+    /// When each dropped session was created.
+    dropped_created: Scores<Digest>,
     pub deleted: Expiring<Digest, ChargeId>,
     pub quota: Option<Override>,
 }
@@ -34,8 +35,12 @@ impl Sessions {
     }
 
     pub fn usage(&self, pairings: u64) -> Usage {
-        let (provisional, resurrectable) = (self.provisional.count(), self.tombs.count());
-        Usage { sessions: self.records.len() as u64, provisional, resurrectable, pairings }
+        Usage {
+            sessions: self.records.len() as u64,
+            provisional: self.anonymous.count(),
+            resurrectable: self.dropped.count(),
+            pairings,
+        }
     }
 
     pub fn note_schema(&mut self, id: Digest, handle: Digest, schema: &str) {
@@ -47,7 +52,7 @@ impl Sessions {
 
     pub fn list(&self, after: &str, size: usize) -> Vec<ListedSession> {
         let listed = |(_, &id): (&String, &Digest)| {
-            let seen = self.authenticated.score(id).or(self.provisional.score(id))?;
+            let seen = self.authenticated.score(id).or(self.anonymous.score(id))?;
             Some(ListedSession { id, session: self.records.get(&id)?.clone(), last_seen_at: seen / 1000 })
         };
         self.members
@@ -116,7 +121,10 @@ impl Step<'_> {
         if self.live(id).is_some() {
             return Admission::AlreadyLive;
         }
-        self.tomb(id).map_or(Admission::Gone, |created_at| self.place(id, new_session(created_at)))
+        match self.created_at_of_dropped(id) {
+            Some(created_at) => self.place(id, new_session(created_at)),
+            None => Admission::Gone,
+        }
     }
 
     pub fn bind(mut self, id: Digest, binding: &Binding) -> Admission {
@@ -127,7 +135,8 @@ impl Step<'_> {
             return Admission::Gone;
         }
         self.sweep(ADMISSION_SLICE);
-        let session = self.live(id).unwrap_or_else(|| new_session(self.tomb(id).unwrap_or(self.now)));
+        let session =
+            self.live(id).unwrap_or_else(|| new_session(self.created_at_of_dropped(id).unwrap_or(self.now)));
         self.place(id, Session { binding: Some(binding.clone()), binding_dead: false, ..session })
     }
 
@@ -156,19 +165,18 @@ impl Step<'_> {
     pub fn touch(self, id: Digest) -> Presence {
         let created_at = match self.all.records.get(&id) {
             Some(session) if self.is_in_time(id, session) => {
-                let is_provisional = session.identity().is_none();
-                let seen =
-                    if is_provisional { &mut self.all.provisional } else { &mut self.all.authenticated };
+                let is_anonymous = session.identity().is_none();
+                let seen = if is_anonymous { &mut self.all.anonymous } else { &mut self.all.authenticated };
                 seen.set(id, self.micros);
                 return Presence::Live(Box::new(session.clone()));
             }
             Some(session) => Some(session.created_at),
             None if self.all.deleted.get(id, self.now).is_some() => return Presence::Deleted,
-            None => self.all.tomb_born.score(id),
+            None => self.all.dropped_created.score(id),
         };
         match created_at {
             Some(at) if self.is_young(at) && self.quota.max_resurrectable_sessions > 0 => {
-                Presence::Dormant { stamp: self.all.tombs.score(id).unwrap_or(0) }
+                Presence::Dormant { stamp: self.all.dropped.score(id).unwrap_or(0) }
             }
             _ => Presence::Unknown,
         }
@@ -179,13 +187,13 @@ impl Step<'_> {
             Some(request) => *request == deletion.request,
             None => {
                 self.live(id).is_some()
-                    || self.tomb(id).is_some()
+                    || self.created_at_of_dropped(id).is_some()
                     || deletion.signed && deletion.rescue_until > self.now
             }
         };
         if known {
             self.remove(id);
-            self.remove_tomb(id);
+            self.forget_dropped(id);
             self.all.deleted.insert(
                 id,
                 deletion.request,
@@ -196,19 +204,21 @@ impl Step<'_> {
     }
 
     pub fn evict(mut self, id: Digest) -> Option<Session> {
-        self.live(id).inspect(|_| self.bury(id))
+        let session = self.live(id)?;
+        self.drop_session(id);
+        Some(session)
     }
 
     /// Reclaims at most `slice` expired entries of each kind. True if more may be left.
     pub fn sweep(&mut self, slice: usize) -> bool {
-        let born_by = self.now.saturating_sub(self.quota.unauthenticated_max_lifetime_ms);
-        let tombs = self.all.tomb_born.lowest(born_by, slice);
-        tombs.iter().for_each(|id| self.remove_tomb(*id));
-        let old = self.all.born.lowest(born_by, slice);
+        let created_by = self.now.saturating_sub(self.quota.unauthenticated_max_lifetime_ms);
+        let dropped = self.all.dropped_created.lowest(created_by, slice);
+        dropped.iter().for_each(|id| self.forget_dropped(*id));
+        let old = self.all.anonymous_created.lowest(created_by, slice);
         let idle = self.all.authenticated.lowest(self.idle_before(), slice);
-        old.iter().chain(&idle).for_each(|id| self.bury(*id));
-        self.trim_tombs(slice);
-        [tombs, old, idle].iter().any(|ids| ids.len() == slice)
+        old.iter().chain(&idle).for_each(|id| self.drop_session(*id));
+        self.trim_dropped(slice);
+        [dropped, old, idle].iter().any(|ids| ids.len() == slice)
     }
 
     fn idle_before(&self) -> u64 {
@@ -220,10 +230,10 @@ impl Step<'_> {
     }
 
     fn is_in_time(&self, id: Digest, session: &Session) -> bool {
-        self.all
-            .authenticated
-            .score(id)
-            .map_or(self.is_young(session.created_at), |seen| seen > self.idle_before())
+        match self.all.authenticated.score(id) {
+            Some(last_seen) => last_seen > self.idle_before(),
+            None => self.is_young(session.created_at),
+        }
     }
 
     /// The session, unless a clock has run out, which drops it.
@@ -232,12 +242,12 @@ impl Step<'_> {
         if self.is_in_time(id, session) {
             return Some(session.clone());
         }
-        self.bury(id);
+        self.drop_session(id);
         None
     }
 
-    fn tomb(&self, id: Digest) -> Option<u64> {
-        self.all.tomb_born.score(id).filter(|created_at| self.is_young(*created_at))
+    fn created_at_of_dropped(&self, id: Digest) -> Option<u64> {
+        self.all.dropped_created.score(id).filter(|created_at| self.is_young(*created_at))
     }
 
     fn sessions_of(&self, tid: Tid) -> Vec<Digest> {
@@ -248,29 +258,29 @@ impl Step<'_> {
         let all = &mut *self.all;
         let session = all.records.remove(&id)?;
         all.members.remove(&member_name(session.identity(), id));
-        [&mut all.authenticated, &mut all.provisional, &mut all.born]
+        [&mut all.authenticated, &mut all.anonymous, &mut all.anonymous_created]
             .into_iter()
             .for_each(|set| set.remove(id));
         Some(session)
     }
 
-    fn remove_tomb(&mut self, id: Digest) {
-        self.all.tombs.remove(id);
-        self.all.tomb_born.remove(id);
+    fn forget_dropped(&mut self, id: Digest) {
+        self.all.dropped.remove(id);
+        self.all.dropped_created.remove(id);
     }
 
-    fn trim_tombs(&mut self, slice: usize) {
-        let excess = self.all.tombs.count().saturating_sub(self.quota.max_resurrectable_sessions);
-        for id in self.all.tombs.lowest(u64::MAX, slice.min(excess as usize)) {
-            self.remove_tomb(id);
+    fn trim_dropped(&mut self, slice: usize) {
+        let excess = self.all.dropped.count().saturating_sub(self.quota.max_resurrectable_sessions);
+        for id in self.all.dropped.lowest(u64::MAX, slice.min(excess as usize)) {
+            self.forget_dropped(id);
         }
     }
 
-    fn bury(&mut self, id: Digest) {
+    fn drop_session(&mut self, id: Digest) {
         if let Some(session) = self.remove(id).filter(|session| self.is_young(session.created_at)) {
-            self.all.tombs.set(id, self.micros);
-            self.all.tomb_born.set(id, session.created_at);
-            self.trim_tombs(1);
+            self.all.dropped.set(id, self.micros);
+            self.all.dropped_created.set(id, session.created_at);
+            self.trim_dropped(1);
         }
     }
 
@@ -287,37 +297,37 @@ impl Step<'_> {
     fn place(&mut self, id: Digest, session: Session) -> Admission {
         let identity = session.identity();
         let surplus = identity.map(|tid| self.surplus_of(tid, id)).unwrap_or_default();
-        let others = self.all.provisional.count() - u64::from(self.all.provisional.score(id).is_some());
-        let mut needed = 0;
+        let others = self.all.anonymous.count() - u64::from(self.all.anonymous.score(id).is_some());
+        let mut to_evict = 0;
         if !self.all.records.contains_key(&id) {
-            needed =
+            to_evict =
                 ((self.all.records.len() - surplus.len()) as u64 + 1).saturating_sub(self.quota.max_sessions);
         }
         if identity.is_none() {
-            needed = needed.max((others + 1).saturating_sub(self.quota.max_unauthenticated_sessions));
+            to_evict = to_evict.max((others + 1).saturating_sub(self.quota.max_unauthenticated_sessions));
         }
-        if needed > others {
+        if to_evict > others {
             return Admission::Full;
         }
 
         self.remove(id);
-        self.remove_tomb(id);
-        for other in surplus.into_iter().chain(self.all.provisional.lowest(u64::MAX, needed as usize)) {
-            self.bury(other);
+        self.forget_dropped(id);
+        for other in surplus.into_iter().chain(self.all.anonymous.lowest(u64::MAX, to_evict as usize)) {
+            self.drop_session(other);
             self.evicted += 1;
         }
         self.all.members.insert(member_name(identity, id), id);
         if identity.is_some() {
             self.all.authenticated.set(id, self.micros);
         } else {
-            self.all.provisional.set(id, self.micros);
-            self.all.born.set(id, session.created_at);
+            self.all.anonymous.set(id, self.micros);
+            self.all.anonymous_created.set(id, session.created_at);
         }
         self.all.records.insert(id, session);
         Admission::Placed { evicted: self.evicted }
     }
 
-    /// Puts back a session that lost a credential; if that was its last, the provisional clock starts anew.
+    /// Puts back a session that lost a credential; if that was its last, its anonymous lifetime starts anew.
     fn replace(&mut self, id: Digest, mut session: Session) {
         if session.identity().is_none() && self.all.authenticated.score(id).is_some() {
             session.created_at = self.now;

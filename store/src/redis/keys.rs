@@ -4,6 +4,16 @@ use crate::{Digest, PairingKey, Roster};
 
 const FORMAT: &str = "lg1";
 
+// The parts of a realm's ledger, which `lua/lib/ledger.lua` describes. Their stored names never change.
+pub const SESSIONS: &str = "sessions";
+pub const AUTHENTICATED: &str = "authenticated";
+pub const ANONYMOUS: &str = "provisional";
+const ANONYMOUS_CREATED: &str = "born";
+pub const MEMBERS: &str = "members";
+pub const DROPPED: &str = "tombs";
+pub const DROPPED_CREATED: &str = "tombBorn";
+pub const QUOTA: &str = "quota";
+
 pub fn leases() -> String {
     format!("{FORMAT}:leases")
 }
@@ -53,7 +63,7 @@ pub fn deleted(realm: &str, id: Digest) -> String {
 
 /// The keys that `lua/lib/ledger.lua` expects, then `extra`.
 pub fn ledger(realm: &str, extra: Option<String>) -> Vec<String> {
-    ["sessions", "authenticated", "provisional", "born", "members", "tombs", "tombBorn", "quota"]
+    [SESSIONS, AUTHENTICATED, ANONYMOUS, ANONYMOUS_CREATED, MEMBERS, DROPPED, DROPPED_CREATED, QUOTA]
         .into_iter()
         .map(|name| in_ledger(realm, name))
         .chain(extra)

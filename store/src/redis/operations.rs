@@ -20,9 +20,9 @@ fn limits_json(Limits { quota, revision }: &Limits) -> String {
     serde_json::json!({
         "revision": revision,
         "maxSessions": quota.max_sessions,
-        "maxProvisional": quota.max_unauthenticated_sessions,
+        "maxAnonymous": quota.max_unauthenticated_sessions,
         "maxPerIdentity": quota.max_sessions_per_identity,
-        "maxResurrectable": quota.max_resurrectable_sessions,
+        "maxDropped": quota.max_resurrectable_sessions,
         "lifetimeMs": quota.unauthenticated_max_lifetime_ms,
         "idleMs": quota.idle_ttl_ms,
     })
@@ -82,7 +82,9 @@ impl Store for RedisStore {
         limits: Option<&Limits>,
     ) -> Result<Reservation> {
         let mut keys = vec![keys::roster(key.realm, roster)];
-        keys.extend((roster == Roster::Realm).then(|| keys::in_ledger(key.realm, "quota")));
+        if roster == Roster::Realm {
+            keys.push(keys::in_ledger(key.realm, keys::QUOTA));
+        }
         let ceiling = limits.map(|limits| (limits.ceiling_of(roster), &limits.revision));
         let verdict: String =
             self.run(&LUA.reserve_pairing, &keys, (key.tid.to_string(), ttl_ms, ceiling)).await?;
@@ -268,10 +270,14 @@ impl Store for RedisStore {
     }
 
     async fn touch_session(&self, Ledger { realm, limits }: Ledger<'_>, id: Digest) -> Result<Presence> {
-        let [sessions, authenticated, provisional, tombs, tomb_born] =
-            ["sessions", "authenticated", "provisional", "tombs", "tombBorn"]
-                .map(|name| keys::in_ledger(realm, name));
-        let keys = [sessions, authenticated, provisional, tombs, tomb_born, keys::deleted(realm, id)];
+        let keys = [
+            keys::in_ledger(realm, keys::SESSIONS),
+            keys::in_ledger(realm, keys::AUTHENTICATED),
+            keys::in_ledger(realm, keys::ANONYMOUS),
+            keys::in_ledger(realm, keys::DROPPED),
+            keys::in_ledger(realm, keys::DROPPED_CREATED),
+            keys::deleted(realm, id),
+        ];
         let quota = &limits.quota;
         let arguments =
             (id, quota.idle_ttl_ms, quota.unauthenticated_max_lifetime_ms, quota.max_resurrectable_sessions);
@@ -279,7 +285,8 @@ impl Store for RedisStore {
     }
 
     async fn note_session_schema(&self, realm: &str, id: Digest, handle: Digest, schema: &str) -> Result<()> {
-        self.run(&LUA.note_session_schema, &[keys::in_ledger(realm, "sessions")], (id, handle, schema)).await
+        self.run(&LUA.note_session_schema, &[keys::in_ledger(realm, keys::SESSIONS)], (id, handle, schema))
+            .await
     }
 
     async fn delete_session(
@@ -300,8 +307,8 @@ impl Store for RedisStore {
     }
 
     async fn list_sessions(&self, realm: &str, after: &str, size: usize) -> Result<Vec<ListedSession>> {
-        let keys =
-            ["sessions", "authenticated", "provisional", "members"].map(|name| keys::in_ledger(realm, name));
+        let keys = [keys::SESSIONS, keys::AUTHENTICATED, keys::ANONYMOUS, keys::MEMBERS]
+            .map(|name| keys::in_ledger(realm, name));
         let page: Vec<(String, String, u64)> = self.run(&LUA.list_sessions, &keys, (after, size)).await?;
         let listed = |(id, record, seen): (String, String, u64)| {
             Ok(ListedSession {
@@ -324,7 +331,8 @@ impl Store for RedisStore {
 
     async fn write_quota(&self, realm: &str, write: &QuotaWrite) -> Result<QuotaWritten> {
         let arguments = (write.json(), &write.owner, write.force, write.revision());
-        let reply: Array = self.run(&LUA.write_quota, &[keys::in_ledger(realm, "quota")], arguments).await?;
+        let reply: Array =
+            self.run(&LUA.write_quota, &[keys::in_ledger(realm, keys::QUOTA)], arguments).await?;
         let mut items = replies::Items::from(reply);
         Ok(match items.take::<String>()?.as_str() {
             "changed" => QuotaWritten::Changed,

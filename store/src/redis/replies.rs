@@ -92,7 +92,7 @@ pub fn admission(mut items: Items) -> Result<Admission> {
 pub fn presence(mut items: Items) -> Result<Presence> {
     Ok(match items.take::<String>()?.as_str() {
         "live" => Presence::Live(Box::new(session(&items.take::<String>()?)?)),
-        "dormant" => Presence::Dormant { stamp: items.take()? },
+        "dropped" => Presence::Dormant { stamp: items.take()? },
         "deleted" => Presence::Deleted,
         "unknown" => Presence::Unknown,
         _ => return Err(unreadable("verdict")),

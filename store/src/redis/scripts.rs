@@ -17,10 +17,10 @@ pub struct Script {
 
 impl Script {
     fn new(file: &str) -> Self {
-        let expand = |text: String, (name, library): &(&str, &str)| {
-            text.replace(&format!("--#include {name}"), library)
-        };
-        let source = LIBRARIES.iter().fold(file.to_owned(), expand);
+        let mut source = file.to_owned();
+        for (name, library) in LIBRARIES {
+            source = source.replace(&format!("--#include {name}"), library);
+        }
         Self { sha1: redis::Script::new(&source).get_hash().to_owned(), source }
     }
 }

@@ -136,10 +136,13 @@ impl Target {
     fn build(address: Address, options: &RedisOptions) -> RedisResult<Self> {
         let Address { topology, tls, mut nodes, username, password, db } = address;
         let ca = options.ca_pem.clone().map(|pem| TlsCertificates { client_tls: None, root_cert: Some(pem) });
-        let login = username
-            .iter()
-            .fold(RedisConnectionInfo::default().set_db(db), RedisConnectionInfo::set_username);
-        let login = password.iter().fold(login, RedisConnectionInfo::set_password);
+        let mut login = RedisConnectionInfo::default().set_db(db);
+        if let Some(username) = username {
+            login = login.set_username(username);
+        }
+        if let Some(password) = password {
+            login = login.set_password(password);
+        }
         let access = Access { tls, ca: ca.clone(), login };
         Ok(match topology {
             Topology::Single => Self::Single(access.client(nodes.remove(0))?),
@@ -147,21 +150,22 @@ impl Target {
                 let seeds =
                     nodes.into_iter().map(|node| access.info(node)).collect::<RedisResult<Vec<_>>>()?;
                 // The link has its own deadline and retries; these few are for following redirects.
-                let builder = ClusterClient::builder(seeds)
+                let mut builder = ClusterClient::builder(seeds)
                     .tcp_settings(tcp_settings())
                     .connection_timeout(DIAL_TIMEOUT)
                     .retries(3)
                     .min_retry_wait(10)
                     .max_retry_wait(50);
-                Self::Cluster(Box::new(
-                    ca.into_iter().fold(builder, |builder, ca| builder.certs(ca)).build()?,
-                ))
+                if let Some(ca) = ca {
+                    builder = builder.certs(ca);
+                }
+                Self::Cluster(Box::new(builder.build()?))
             }
             Topology::Sentinel { master } => {
-                let login = options
-                    .sentinel_password
-                    .iter()
-                    .fold(RedisConnectionInfo::default(), RedisConnectionInfo::set_password);
+                let mut login = RedisConnectionInfo::default();
+                if let Some(password) = &options.sentinel_password {
+                    login = login.set_password(password);
+                }
                 let to_sentinels = Access { tls, ca, login };
                 let clients =
                     nodes.into_iter().map(|node| to_sentinels.client(node)).collect::<RedisResult<_>>()?;

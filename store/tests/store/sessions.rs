@@ -9,7 +9,7 @@ crate::contract!(
     traffic_renews_the_idle_clock_but_never_a_lifetime,
     resurrection_keeps_the_original_clock,
     a_delete_outlasts_resurrection_and_rescue,
-    unbinding_restarts_the_provisional_clock,
+    unbinding_restarts_the_anonymous_lifetime,
     a_dead_token_frees_its_slots,
     no_admission_goes_by_an_old_ceiling,
     an_owned_quota_refuses_other_writers,
@@ -44,8 +44,8 @@ impl Desk {
         self.0.advance(1);
         match self.0.store.touch_session(self.ledger(), Digest::of(id)).await.unwrap() {
             Presence::Live(session) if session.identity().is_some() => "authenticated",
-            Presence::Live(_) => "provisional",
-            Presence::Dormant { .. } => "dormant",
+            Presence::Live(_) => "anonymous",
+            Presence::Dormant { .. } => "dropped",
             Presence::Deleted => "deleted",
             Presence::Unknown => "unknown",
         }
@@ -65,11 +65,11 @@ async fn anonymous_sessions_evict_only_each_other(rig: Rig) {
     );
     desk.touch("a").await;
     assert_eq!(desk.admit("c", None).await, EVICTED_ONE);
-    assert_eq!(desk.touch("b").await, "dormant");
+    assert_eq!(desk.touch("b").await, "dropped");
     assert_eq!(desk.admit("other user", Some(2)).await, EVICTED_ONE);
     assert_eq!(
         [desk.touch("user").await, desk.touch("a").await, desk.touch("b").await],
-        ["authenticated", "dormant", "unknown"]
+        ["authenticated", "dropped", "unknown"]
     );
 }
 
@@ -90,14 +90,14 @@ async fn a_token_keeps_its_most_recent_sessions(rig: Rig) {
     }
     desk.touch("a").await;
     assert_eq!(desk.bind("c", 1).await, EVICTED_ONE);
-    assert_eq!([desk.touch("a").await, desk.touch("b").await], ["authenticated", "dormant"]);
+    assert_eq!([desk.touch("a").await, desk.touch("b").await], ["authenticated", "dropped"]);
 }
 
 async fn traffic_renews_the_idle_clock_but_never_a_lifetime(rig: Rig) {
     let mut desk = Desk(rig, limits(r#"{"idleTtlMs":1000,"unauthenticatedMaxLifetimeMs":1000}"#));
     desk.admit("user", Some(1)).await;
     desk.admit("anonymous", None).await;
-    for expected in ["provisional", "unknown"] {
+    for expected in ["anonymous", "unknown"] {
         desk.0.advance(600);
         assert_eq!([desk.touch("user").await, desk.touch("anonymous").await], ["authenticated", expected]);
     }
@@ -115,12 +115,12 @@ async fn resurrection_keeps_the_original_clock(rig: Rig) {
     assert_eq!([desk.resurrect("a").await, desk.resurrect("a").await], [EVICTED_ONE, Admission::AlreadyLive]);
     desk.0.advance(100);
     assert_eq!(desk.resurrect("a").await, Admission::Gone);
-    assert_eq!(desk.bind("a", 1).await, PLACED, "rescue needs no tombstone");
+    assert_eq!(desk.bind("a", 1).await, PLACED, "rescue works for a forgotten session");
 }
 
 async fn a_delete_outlasts_resurrection_and_rescue(rig: Rig) {
     let mut desk = Desk(rig, limits(r#"{"maxUnauthenticatedSessions":1}"#));
-    desk.admit("dormant", None).await;
+    desk.admit("dropped", None).await;
     desk.admit("live", None).await;
     let rescue_until = desk.0.now() + DAY_MS;
     let delete = async |desk: &Desk, id: &str, request: u8| {
@@ -128,20 +128,20 @@ async fn a_delete_outlasts_resurrection_and_rescue(rig: Rig) {
         desk.0.store.delete_session(desk.ledger(), Digest::of(id), deletion).await.unwrap()
     };
     assert!(!delete(&desk, "made up", 1).await);
-    for id in ["dormant", "live", "forgotten"] {
+    for id in ["dropped", "live", "forgotten"] {
         assert_eq!(
             [delete(&desk, id, 1).await, delete(&desk, id, 1).await, delete(&desk, id, 2).await],
             [true, true, false]
         );
     }
     desk.0.advance(DAY_MS - 10);
-    for id in ["dormant", "live", "forgotten"] {
+    for id in ["dropped", "live", "forgotten"] {
         assert_eq!([desk.resurrect(id).await, desk.bind(id, 1).await], [Admission::Gone; 2]);
         assert_eq!(desk.touch(id).await, "deleted");
     }
 }
 
-async fn unbinding_restarts_the_provisional_clock(rig: Rig) {
+async fn unbinding_restarts_the_anonymous_lifetime(rig: Rig) {
     let mut desk =
         Desk(rig, limits(r#"{"maxUnauthenticatedSessions":1,"unauthenticatedMaxLifetimeMs":1000}"#));
     desk.bind("a", 1).await;
@@ -151,7 +151,7 @@ async fn unbinding_restarts_the_provisional_clock(rig: Rig) {
         async |handle| desk.0.store.unbind_session(desk.ledger(), Digest::of("a"), Digest::of(handle)).await;
     assert_eq!([unbind("an older handle").await, unbind("a").await], [Ok(0), Ok(1)]);
     desk.0.advance(900);
-    assert_eq!([desk.touch("a").await, desk.touch("b").await], ["provisional", "dormant"]);
+    assert_eq!([desk.touch("a").await, desk.touch("b").await], ["anonymous", "dropped"]);
 }
 
 async fn a_dead_token_frees_its_slots(rig: Rig) {
@@ -160,7 +160,7 @@ async fn a_dead_token_frees_its_slots(rig: Rig) {
     desk.bind("bound", 1).await;
     assert_eq!(desk.admit("c", Some(2)).await, Admission::Full);
     desk.0.store.demote_sessions(desk.ledger(), bearer(1)).await.unwrap();
-    assert_eq!([desk.touch("admitted").await, desk.touch("bound").await], ["provisional"; 2]);
+    assert_eq!([desk.touch("admitted").await, desk.touch("bound").await], ["anonymous"; 2]);
     assert_eq!(desk.admit("c", Some(2)).await, EVICTED_ONE);
 }
 
