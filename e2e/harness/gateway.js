@@ -18,6 +18,7 @@ export const ADMIN_TOKEN = 'an-admin-token-for-tests-only'
  * @property {Record<string, any>} [quota] its quota, over rates that no test reaches; undefined restores a default
  * @property {Record<string, string | undefined>} [env] undefined unsets a variable
  * @property {string[]} [args]
+ * @property {string} [bin] another `lapgate` than the one under test, such as a release's
  * @property {boolean} [ready] false returns once it listens, without waiting for /readyz
  */
 /** @typedef {{ http: number, grpc: number, ops: number }} Ports */
@@ -74,6 +75,10 @@ export class Gateway {
     return this.child.pid
   }
 
+  get bin() {
+    return this.#options.bin ?? lapgateBin()
+  }
+
   get running() {
     return !this.child.exit
   }
@@ -105,7 +110,7 @@ export class Gateway {
       LAPGATE_ADMIN_TOKEN: ADMIN_TOKEN,
       ...options.env,
     }
-    const child = new Child(this.#owner, lapgateBin(), ['serve', ...(options.args ?? [])], { env })
+    const child = new Child(this.#owner, this.bin, ['serve', ...(options.args ?? [])], { env })
     this.#runs.push(child)
     const listening = () => child.stderr.map(parseJson).find((line) => line?.message === 'listening')
     this.id = (await child.until(listening, 'the gateway listened')).replica
@@ -156,8 +161,13 @@ export class Gateway {
    * Runs `lapgate admin --json ...` against it and returns the parsed answer. A failure throws.
    * @param {string[]} args
    */
-  async admin(...args) {
-    const { code, stdout, stderr } = await lapgate(['admin', '--json', ...args], { env: this.adminEnv })
+  admin(...args) {
+    return this.adminBy(this.bin, ...args)
+  }
+
+  /** The same, with another `lapgate` as the client. @param {string} bin @param {string[]} args */
+  async adminBy(bin, ...args) {
+    const { code, stdout, stderr } = await run(bin, ['admin', '--json', ...args], { env: this.adminEnv })
     if (code !== 0) throw new Error(`lapgate admin ${args.join(' ')} failed (${code}): ${stderr}`)
     return JSON.parse(stdout)
   }

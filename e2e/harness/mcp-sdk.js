@@ -63,14 +63,14 @@ export async function sdk2Client(owner, bases, options = {}) {
 /**
  * An official client, connected to a `lapgate bridge` that it starts.
  * @param {import('./scope.js').Owner} owner
- * @param {{ generation?: 1 | 2, args?: string[], client?: object }} [options]
+ * @param {{ generation?: 1 | 2, args?: string[], client?: object, bin?: string }} [options]
  */
-export async function bridgeClient(owner, { generation = 1, args = [], client } = {}) {
+export async function bridgeClient(owner, { generation = 1, args = [], client, bin = lapgateBin() } = {}) {
   const [{ Client }, { StdioClientTransport: Transport }] = await Promise.all(
     generation === 1
       ? [import('@modelcontextprotocol/sdk/client/index.js'), import('@modelcontextprotocol/sdk/client/stdio.js')]
       : [import('@modelcontextprotocol/client'), import('@modelcontextprotocol/client/stdio')],
   )
-  const transport = new Transport({ command: lapgateBin(), args: ['bridge', ...args], stderr: 'ignore' })
+  const transport = new Transport({ command: bin, args: ['bridge', ...args], stderr: 'ignore' })
   return connect(owner, new Client(CLIENT_INFO, client), transport)
 }
