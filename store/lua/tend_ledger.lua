@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Every replica runs this twice a second: it reclaims a slice of what has expired and reads the quota.
--- Returns {{sessions, anonymous, dropped, pairings}, more to reclaim, override, owner, revision}
+-- Returns {{sessions, anonymous, dropped, pairings}, more to reclaim, override, its later keys, owner, revision}
 local rosterKey = KEYS[9]
 local abandonedTtlMs = tonumber(ARGV[3]) -- how long the ledger is kept once no replica serves its realm
 --#include clock
@@ -21,5 +21,8 @@ local usage = {
   redis.call('ZCARD', droppedKey),
   redis.call('ZCARD', rosterKey),
 }
-local spec, owner, revision = unpack(redis.call('HMGET', quotaKey, 'spec', 'owner', 'revision'))
-return { usage, more and 1 or 0, spec, owner, revision }
+local spec, owner, revision, laterKeys, laterKeysRevision =
+  unpack(redis.call('HMGET', quotaKey, 'spec', 'owner', 'revision', 'laterKeys', 'laterKeysRevision'))
+-- The first release replaces an override without removing the later keys of the one before.
+if laterKeysRevision ~= revision then laterKeys = '' end
+return { usage, more and 1 or 0, spec, laterKeys, owner, revision }

@@ -2,7 +2,7 @@
 
 use lapgate_proto::quota::{Quota, QuotaSpec};
 
-use crate::{ChargeId, Digest, Roster, Tid};
+use crate::{ChargeId, Digest, Roster, Tid, stored_quota::StoredQuota};
 
 /// The least time that a DELETE is remembered: longer than any `connect_session` under way.
 pub const DELETED_TTL_MS: u64 = 60_000;
@@ -155,16 +155,17 @@ pub struct QuotaWrite {
 }
 
 impl QuotaWrite {
-    pub(crate) fn json(&self) -> String {
-        self.spec.and_then(|spec| serde_json::to_string(&spec).ok()).unwrap_or_default()
+    pub(crate) fn stored(&self) -> StoredQuota {
+        self.spec.as_ref().map(StoredQuota::of).unwrap_or_default()
     }
 
     /// Follows from the content, so writing the same again, even after a wipe, changes nothing.
     pub(crate) fn revision(&self) -> String {
-        match self.spec {
-            Some(_) => hex::encode(&Digest::of(self.json() + &self.owner).0[..8]),
-            None => String::new(),
+        if self.spec.is_none() {
+            return String::new();
         }
+        let StoredQuota { first_keys, later_keys } = self.stored();
+        hex::encode(&Digest::of(first_keys + &later_keys + &self.owner).0[..8])
     }
 }
 

@@ -9,6 +9,7 @@ mod ledger;
 mod memory;
 mod pairing;
 mod redis;
+mod stored_quota;
 
 use async_trait::async_trait;
 use lapgate_proto::quota::Rate;

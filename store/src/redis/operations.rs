@@ -212,7 +212,7 @@ impl Store for RedisStore {
     async fn read_log(&self, key: PairingKey<'_>) -> Result<Vec<LogBatch>> {
         let stored: Vec<Vec<u8>> =
             self.run(&LUA.read_log, &[keys::pairing(key), keys::log(key)], None::<u8>).await?;
-        stored.into_iter().map(replies::log_batch).collect()
+        Ok(stored.into_iter().filter_map(replies::log_batch).collect())
     }
 
     async fn put_confirm(
@@ -225,15 +225,14 @@ impl Store for RedisStore {
         let keys = [keys::pairing(key), keys::confirms(key), keys::confirm_expiries(key)];
         let arguments =
             (id, [kind, confirm.sealed()].concat(), confirm.ttl_ms(), CONFIRM_ENTRIES, CONFIRM_BYTES);
-        self.run::<Option<Vec<u8>>>(&LUA.put_confirm, &keys, arguments)
-            .await?
-            .map(replies::confirm)
-            .transpose()
+        let before: Option<Vec<u8>> = self.run(&LUA.put_confirm, &keys, arguments).await?;
+        Ok(before.and_then(replies::confirm))
     }
 
     async fn get_confirm(&self, key: PairingKey<'_>, id: Digest) -> Result<Option<Confirm>> {
         let keys = [keys::pairing(key), keys::confirms(key), keys::confirm_expiries(key)];
-        self.run::<Option<Vec<u8>>>(&LUA.get_confirm, &keys, id).await?.map(replies::confirm).transpose()
+        let stored: Option<Vec<u8>> = self.run(&LUA.get_confirm, &keys, id).await?;
+        Ok(stored.and_then(replies::confirm))
     }
 
     async fn admit_session(
@@ -330,7 +329,8 @@ impl Store for RedisStore {
     }
 
     async fn write_quota(&self, realm: &str, write: &QuotaWrite) -> Result<QuotaWritten> {
-        let arguments = (write.json(), &write.owner, write.force, write.revision());
+        let stored = write.stored();
+        let arguments = (stored.first_keys, stored.later_keys, &write.owner, write.force, write.revision());
         let reply: Array =
             self.run(&LUA.write_quota, &[keys::in_ledger(realm, keys::QUOTA)], arguments).await?;
         let mut items = replies::Items::from(reply);

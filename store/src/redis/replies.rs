@@ -1,8 +1,9 @@
-//! From what the scripts return to the store's types.
+//! From what the scripts return to the store's types. A later release may have written the data, so what
+//! this one does not know is passed over wherever the rest still has a meaning.
 
 use ::redis::{FromRedisValue, Value};
 
-use crate::*;
+use crate::{stored_quota::StoredQuota, *};
 
 pub fn unreadable(what: &str) -> StoreError {
     StoreError(format!("Redis holds a {what} that this release cannot read"))
@@ -42,20 +43,33 @@ pub fn digests(texts: Vec<String>) -> Result<Vec<Digest>> {
 
 pub fn pairing(mut items: Items) -> Result<Pairing> {
     let (now, created_at, expires_at, last_seen_at, resume_until) = items.take()?;
-    Ok(Pairing {
+    let status: String = items.take()?;
+    let mut pairing = Pairing {
         now,
         created_at,
         expires_at,
         last_seen_at,
         resume_until,
-        status: Status::parse(&items.take::<String>()?).ok_or_else(|| unreadable("status"))?,
+        status: Status::AwaitingWs,
         token: items.take::<Option<String>>()?.as_deref().map(parse).transpose()?,
         uid: items.take()?,
         owner_only: items.take()?,
         origin: items.take()?,
         label: items.take()?,
         owner: items.owner()?,
-    })
+    };
+    pairing.status = Status::parse(&status).unwrap_or_else(|| nearest_status(&pairing));
+    Ok(pairing)
+}
+
+/// What the other fields say of a pairing whose status is unknown to this release.
+fn nearest_status(pairing: &Pairing) -> Status {
+    match pairing {
+        Pairing { token: None, .. } => Status::Revoked,
+        Pairing { owner: Some(_), .. } => Status::Active,
+        Pairing { resume_until: Some(_), .. } => Status::PendingResume,
+        _ => Status::AwaitingWs,
+    }
 }
 
 pub fn gate(mut items: Items) -> Result<Gate> {
@@ -122,23 +136,24 @@ pub fn report(mut items: Items) -> Result<LedgerReport> {
     let more_expired = items.take()?;
     let quota = match items.take::<Option<String>>()? {
         None => None,
-        Some(json) => {
-            let spec = serde_json::from_str(&json).map_err(|_| unreadable("quota"))?;
+        Some(first_keys) => {
+            let stored = StoredQuota { first_keys, later_keys: items.take()? };
+            let spec = stored.read().ok_or_else(|| unreadable("quota"))?;
             Some(Override { spec, owner: items.take()?, revision: items.take()? })
         }
     };
     Ok(LedgerReport { usage: Usage { sessions, provisional, resurrectable, pairings }, more_expired, quota })
 }
 
-pub fn log_batch(stored: Vec<u8>) -> Result<LogBatch> {
-    let (&entries, sealed) = stored.split_first().ok_or_else(|| unreadable("log"))?;
-    Ok(LogBatch { entries, sealed: sealed.to_vec() })
+pub fn log_batch(stored: Vec<u8>) -> Option<LogBatch> {
+    let (&entries, sealed) = stored.split_first()?;
+    Some(LogBatch { entries, sealed: sealed.to_vec() })
 }
 
-pub fn confirm(stored: Vec<u8>) -> Result<Confirm> {
+pub fn confirm(stored: Vec<u8>) -> Option<Confirm> {
     match stored.split_first() {
-        Some((b'p', sealed)) => Ok(Confirm::Proposed(sealed.to_vec())),
-        Some((b'd', sealed)) => Ok(Confirm::Decided(sealed.to_vec())),
-        _ => Err(unreadable("confirmation")),
+        Some((b'p', sealed)) => Some(Confirm::Proposed(sealed.to_vec())),
+        Some((b'd', sealed)) => Some(Confirm::Decided(sealed.to_vec())),
+        _ => None,
     }
 }

@@ -113,6 +113,10 @@ impl Rig {
         }
     }
 
+    pub fn redis_command(&mut self, words: &[&str]) {
+        redis::Cmd::new().arg(words).exec(&mut self.server.as_mut().unwrap().control).unwrap();
+    }
+
     pub fn redis_keys(&mut self) -> Vec<String> {
         redis::cmd("KEYS").arg("*").query(&mut self.server.as_mut().unwrap().control).unwrap()
     }
