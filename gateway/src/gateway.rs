@@ -2,13 +2,13 @@
 
 use std::{sync::Arc, time::SystemTime};
 
-use lapgate_store::{PairingKey, Store, Tid};
+use lapgate_mcp::cancel::Cancellations;
+use lapgate_store::{Digest, PairingKey, Store, Tid};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     config::{Config, DEFAULT_REALM},
     keyring::Keyring,
-    mcp::cancel::Cancellations,
     realm::Realm,
     relay::Peers,
     tabs::Tabs,
@@ -26,7 +26,7 @@ pub struct Gateway {
     pub keyring: Keyring,
     pub tabs: Tabs,
     pub peers: Peers,
-    pub cancellations: Cancellations,
+    pub cancellations: Cancellations<Digest>,
     pub audit: AuditLog,
     pub metrics: Metrics,
     pub life: Life,

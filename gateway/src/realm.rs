@@ -3,19 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::Context;
+use lapgate_mcp::{apps::Apps, server::Server};
 use lapgate_proto::quota::{Quota, QuotaSpec, Rate};
 use lapgate_store::{Bearer, CallRules, Digest, Grace, Ledger, LedgerReport, Limits, StoreError, Tid};
 use parking_lot::RwLock;
 use quick_cache::sync::Cache;
 
-use crate::{
-    call::held::HeldCalls,
-    config::RealmConfig,
-    gateway::Scope,
-    identity::Identity,
-    mcp::{apps::Apps, server::Server},
-    shield::Shield,
-};
+use crate::{call::held::HeldCalls, config::RealmConfig, gateway::Scope, identity::Identity, shield::Shield};
 
 const CACHED_HINTS: usize = 100_000;
 const MOVING_GRACE_MS: u64 = 300_000;
@@ -44,7 +38,7 @@ impl Realm {
         let quota = QuotaSpec::default().over(&config.quota);
         Ok(Self {
             identity: Identity::new(&config.identity).with_context(|| format!("realms.{name}.identity"))?,
-            mcp: Server::for_endpoint(&config, apps.clone())
+            mcp: Server::for_endpoint(&config.mcp_profile(), apps.clone())
                 .with_context(|| format!("realms.{name}.views"))?,
             shield: Shield::new(quota.allocate_rate, flood_rate),
             hints: Cache::new(CACHED_HINTS),

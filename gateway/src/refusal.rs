@@ -6,7 +6,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use lapgate_proto::{json::Object, lap::Invalid, relay::Failure};
+use lapgate_proto::{json::Object, lap::Invalid, lap_error::LapError, relay::Failure};
 use lapgate_store::StoreError;
 
 use crate::http::json_response;
@@ -161,19 +161,30 @@ impl Refusal {
         }
     }
 
-    /// The value of `error` in the response.
-    pub fn error_json(&self) -> String {
-        let error = match self.cause() {
-            Self::App { code, .. } => Object::new().value("code", code),
-            Self::Paused(pause) => Object::new().value("code", "paused").value("reconnect", pause.as_str()),
-            Self::RateLimited { retry_ms } => {
-                Object::new().value("code", "rate-limited").value("retryAfterMs", retry_ms)
-            }
-            Self::SessionNotFound => return r#""session not found""#.into(),
-            other => Object::new().value("code", other.reason()),
+    pub fn to_lap_error(&self) -> LapError {
+        let mut error = LapError {
+            status: self.class().0.as_u16(),
+            code: Some(self.reason().into()),
+            detail: self.detail().map(String::from),
+            delivery_unknown: matches!(self, Self::InDoubt(_)),
+            retry_after_seconds: self.retry_after_seconds(),
+            ..LapError::default()
         };
-        let error = self.detail().into_iter().fold(error, |error, detail| error.value("detail", detail));
-        if matches!(self, Self::InDoubt(_)) { error.value("delivery", "unknown") } else { error }.finish()
+        match self.cause() {
+            Self::App { code, .. } => error.code = Some(code.clone()),
+            Self::Paused(pause) => error.reconnect = Some(pause.as_str().into()),
+            Self::RateLimited { retry_ms } => error.retry_after_ms = Some(*retry_ms),
+            _ => {}
+        }
+        error
+    }
+
+    fn error_json(&self) -> String {
+        if *self == Self::SessionNotFound {
+            r#""session not found""#.into()
+        } else {
+            self.to_lap_error().json()
+        }
     }
 }
 

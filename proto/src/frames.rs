@@ -92,8 +92,7 @@ pub fn rpc(id: &str, tool: &str, args: &str) -> String {
 }
 
 pub fn watch(id: &str, path_json: Option<&str>) -> String {
-    let frame = Object::new().value("t", "watch").value("id", id);
-    path_json.into_iter().fold(frame, |frame, path| frame.raw("path", path)).finish()
+    Object::new().value("t", "watch").value("id", id).raw_if_some("path", path_json).finish()
 }
 
 pub fn unwatch(id: &str) -> String {

@@ -134,8 +134,13 @@ impl<'a> Fields<'a> {
 
     /// A copy with the members that `keep` accepts.
     pub fn filtered(&self, keep: impl Fn(&str, Raw<'_>) -> bool) -> Object {
-        let kept = self.0.iter().filter(|(name, value)| name.text().is_some_and(|name| keep(&name, *value)));
-        kept.fold(Object::new(), |object, (name, value)| object.member(&[name.0, ":", value.0]))
+        let mut object = Object::new();
+        for (name, value) in &self.0 {
+            if name.text().is_some_and(|name| keep(&name, *value)) {
+                object = object.member(&[name.0, ":", value.0]);
+            }
+        }
+        object
     }
 }
 
@@ -178,7 +183,21 @@ impl Object {
 
     /// Leaves the member out when there is no value.
     pub fn optional(self, key: &str, value: Option<Raw<'_>>) -> Self {
-        value.into_iter().fold(self, |object, value| object.raw(key, value.0))
+        self.raw_if_some(key, value.map(Raw::json))
+    }
+
+    pub fn raw_if_some(self, key: &str, json: Option<&str>) -> Self {
+        match json {
+            Some(json) => self.raw(key, json),
+            None => self,
+        }
+    }
+
+    pub fn value_if_some(self, key: &str, value: Option<impl Serialize>) -> Self {
+        match value {
+            Some(value) => self.value(key, value),
+            None => self,
+        }
     }
 
     pub fn value(self, key: &str, value: impl Serialize) -> Self {

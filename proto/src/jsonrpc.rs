@@ -31,8 +31,10 @@ impl RpcError {
 
     /// `id` is JSON text.
     pub fn response(&self, id: Option<&str>) -> String {
-        let error = Object::new().value("code", self.code).value("message", &self.message);
-        let error = self.data.iter().fold(error, |error, data| error.value("data", data));
+        let error = Object::new()
+            .value("code", self.code)
+            .value("message", &self.message)
+            .value_if_some("data", self.data.as_ref());
         Object::new()
             .value("jsonrpc", "2.0")
             .raw("error", &error.finish())
@@ -44,6 +46,11 @@ impl RpcError {
 /// `id` and `result` are JSON text.
 pub fn response(id: &str, result: &str) -> String {
     [r#"{"jsonrpc":"2.0","id":"#, id, r#","result":"#, result, "}"].concat()
+}
+
+/// `None` if no message of the batch is owed a response.
+pub fn batch_response(responses: &[Option<String>]) -> Option<String> {
+    responses.iter().any(Option::is_some).then(|| json::array(responses.iter().flatten()))
 }
 
 #[derive(Debug, Clone)]
@@ -63,7 +70,9 @@ pub enum Payload<'a> {
 
 impl<'a> Message<'a> {
     fn from_fields(message: &Fields<'a>) -> Option<Self> {
-        message.text("jsonrpc").filter(|version| version == "2.0")?;
+        if message.text("jsonrpc")? != "2.0" {
+            return None;
+        }
         let Some(method) = message.get("method") else {
             message.get("result").or(message.get("error"))?;
             return Some(Self { id: None, method: String::new(), params: Fields::default() });
@@ -72,10 +81,10 @@ impl<'a> Message<'a> {
         if id.is_some_and(|id| !id.is_string() && id.number().is_none()) {
             return None;
         }
-        let params = message
-            .get("params")
-            .filter(|params| !params.is_null())
-            .map_or(Some(Fields::default()), Raw::fields)?;
+        let params = match message.get("params") {
+            Some(params) if !params.is_null() => params.fields()?,
+            _ => Fields::default(),
+        };
         Some(Self { id, method: method.text()?.into_owned(), params })
     }
 }

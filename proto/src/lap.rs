@@ -2,9 +2,14 @@
 
 use std::{borrow::Cow, time::Duration};
 
-use crate::json::{self, Fields, Object, Raw};
+use crate::{
+    json::{self, Fields, Object, Raw},
+    text::clip,
+};
 
 pub const MAX_BODY_BYTES: usize = 1024 * 1024;
+/// A description and a state, each a whole frame, with room to spare.
+pub const MAX_ANSWER_BYTES: usize = 16 * 1024 * 1024;
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a tab has to answer a read.
 pub const READ_DEADLINE: Duration = Duration::from_secs(15);
@@ -169,11 +174,10 @@ impl Call {
             Route::Message => {
                 // The tab must cap its own wait at the same clamped time that we give it.
                 let timeout = timeout_of(&fields, 5000.0);
-                let args = fields.filtered(|key, _| key != "timeoutMs");
-                let args = fields
-                    .get("timeoutMs")
-                    .into_iter()
-                    .fold(args, |args, _| args.value("timeoutMs", timeout.as_millis()));
+                let mut args = fields.filtered(|key, _| key != "timeoutMs");
+                if fields.get("timeoutMs").is_some() {
+                    args = args.value("timeoutMs", timeout.as_millis());
+                }
                 Self::Message { args: args.finish(), variant: variant_of(&fields)?, timeout }
             }
             Route::ConfirmResult => Self::ConfirmResult {
@@ -217,9 +221,6 @@ impl Call {
 
     /// A body that parses to this call again.
     pub fn body(&self) -> String {
-        let with = |object: Object, key, json: &Option<String>| {
-            json.iter().fold(object, |object, json| object.raw(key, json))
-        };
         let object = Object::new();
         match self {
             Self::Read { args, .. } | Self::Message { args, .. } => return args.clone(),
@@ -228,11 +229,13 @@ impl Call {
                 object.raw("confirmId", id).value("timeoutMs", timeout.as_millis())
             }
             Self::Wait { path, timeout } => {
-                with(object, "path", path).value("timeoutMs", timeout.as_millis())
+                object.raw_if_some("path", path.as_deref()).value("timeoutMs", timeout.as_millis())
             }
-            Self::Narrate { text, intent } => with(object.raw("text", text), "intent", intent),
+            Self::Narrate { text, intent } => {
+                object.raw("text", text).raw_if_some("intent", intent.as_deref())
+            }
             Self::RecentActions { count, kind } => {
-                kind.iter().fold(object.value("n", count), |object, kind| object.value("kind", kind))
+                object.value("n", count).value_if_some("kind", kind.as_ref())
             }
         }
         .finish()
@@ -274,6 +277,12 @@ impl Call {
     pub fn may_be_long(&self) -> bool {
         matches!(self, Self::Message { .. } | Self::ConfirmResult { .. } | Self::Wait { .. })
     }
+}
+
+/// The app's schema hash, from the answer of `/observe`.
+pub fn schema_hash(observed: &str) -> String {
+    let description = Fields::parse(observed).and_then(|seen| seen.object("description")).unwrap_or_default();
+    clip(&description.text("schemaHash").unwrap_or_default()).to_owned()
 }
 
 #[cfg(test)]

@@ -5,7 +5,9 @@ pub mod frames;
 pub mod json;
 pub mod jsonrpc;
 pub mod lap;
+pub mod lap_error;
 pub mod quota;
+pub mod text;
 
 /// The admin API.
 pub mod admin {

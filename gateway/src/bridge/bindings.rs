@@ -2,18 +2,20 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use lapgate_proto::{json::Fields, lap::Call};
+use lapgate_mcp::{
+    errors::{NoTab, Step, ToolError},
+    invocation::{Action, Invocation},
+    results::{self, DISCONNECTED, ToolResult},
+};
+use lapgate_proto::{
+    json::Fields,
+    lap::{Call, schema_hash},
+};
 use parking_lot::Mutex;
 use url::Url;
 
 use super::lap_client::{LapClient, Target};
-use crate::{
-    mcp::{
-        invocation::{Action, Invocation},
-        results::{self, DISCONNECTED, HANDLE_ENDED, HOW_TO_CONNECT, ToolResult},
-    },
-    secret::HANDLE,
-};
+use crate::secret::HANDLE;
 
 /// Past this many, the least recently used handle ends.
 const MAX_HANDLES: usize = 64;
@@ -34,7 +36,7 @@ impl Described {
     fn of(observed: &str) -> Self {
         let description =
             Fields::parse(observed).and_then(|seen| seen.get("description")).map(|raw| raw.json().to_owned());
-        Self { description, schema: results::schema_hash(observed) }
+        Self { description, schema: schema_hash(observed) }
     }
 }
 
@@ -52,7 +54,7 @@ impl Bindings {
     }
 
     fn chosen(&self, handle: &Option<String>, modern: bool) -> Option<String> {
-        handle.clone().or_else(|| self.current.lock().clone().filter(|_| !modern))
+        if handle.is_some() || modern { handle.clone() } else { self.current.lock().clone() }
     }
 
     fn find(&self, handle: &str) -> Option<Arc<Binding>> {
@@ -74,9 +76,9 @@ impl Bindings {
                 Ok(DISCONNECTED.into())
             }
             Action::Call { handle, call } => {
-                let unbound = |advice| format!("not bound — {advice}");
-                let handle = self.chosen(handle, modern).ok_or_else(|| unbound(HOW_TO_CONNECT))?;
-                self.call(tool.name, &*self.find(&handle).ok_or_else(|| unbound(HANDLE_ENDED))?, call).await
+                let handle = self.chosen(handle, modern).ok_or(ToolError::NotBound(NoTab::NoHandle))?;
+                let binding = self.find(&handle).ok_or(ToolError::NotBound(NoTab::HandleEnded))?;
+                self.call(tool.name, &binding, call).await
             }
         }
     }
@@ -84,10 +86,10 @@ impl Bindings {
     async fn connect(&self, url: Option<&str>, token: &str, modern: bool) -> ToolResult {
         let url =
             url.and_then(|url| Url::parse(url).ok()).filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("Invalid arguments for tool connect_session: url must be the http or https url in the user's snippet.")?;
+        let url = url.ok_or(ToolError::InvalidUrl)?;
         let target = Target { url, token: token.to_owned() };
         let observed = self.client.call(&target, &Call::Observe).await;
-        let observed = observed.map_err(|error| error.explain("connect_session failed: observe"))?;
+        let observed = observed.map_err(|error| ToolError::refused(Step::FirstObserve, error))?;
         let (handle, _) = HANDLE.generate();
         let mut all = self.all.lock();
         all.push_front(Arc::new(Binding {
@@ -102,14 +104,15 @@ impl Bindings {
         Ok(results::connected(&observed, &handle))
     }
 
-    async fn call(&self, tool: &str, binding: &Binding, call: &Call) -> ToolResult {
-        if let Some(cached) =
-            (*call == Call::Describe).then(|| binding.described.lock().description.clone()).flatten()
+    async fn call(&self, tool: &'static str, binding: &Binding, call: &Call) -> ToolResult {
+        if *call == Call::Describe
+            && let Some(cached) = binding.described.lock().description.clone()
         {
             return Ok(cached);
         }
         let answer = self.client.call(&binding.target, call).await;
-        let answer = answer.map_err(|error| error.explain(&format!("{tool} ({})", call.route().path())))?;
+        let answer =
+            answer.map_err(|error| ToolError::refused(Step::Call { tool, route: call.route() }, error))?;
         if *call != Call::Observe || !answer.starts_with('{') {
             return Ok(answer);
         }

@@ -3,17 +3,14 @@
 use std::time::Duration;
 
 use lapgate_proto::{
-    json::{Fields, Object, Raw},
-    lap::Call,
+    json::{Fields, Raw},
+    lap::{Call, MAX_ANSWER_BYTES},
+    lap_error::LapError,
 };
-use reqwest::{Client, Response, header, redirect::Policy};
+use reqwest::{Client, Response, StatusCode, header, redirect::Policy};
 use url::Url;
 
-use crate::{
-    http::{header_text, read_response},
-    mcp::results::LapError,
-    relay::MAX_MESSAGE_BYTES,
-};
+use crate::http::{header_text, read_response};
 
 /// Beyond the time that the server may take, before and after a tab's move.
 const MARGIN: Duration = Duration::from_secs(5);
@@ -30,10 +27,13 @@ pub struct Target {
     pub token: String,
 }
 
-fn network_error(detail: &str, in_doubt: bool) -> LapError {
-    let error = Object::new().value("code", "network").value("detail", detail);
-    let error = if in_doubt { error.value("delivery", "unknown") } else { error };
-    LapError { status: 0, error: error.finish(), retry_after_seconds: None }
+fn network_error(detail: &str, delivery_unknown: bool) -> LapError {
+    LapError {
+        code: Some("network".into()),
+        detail: Some(detail.into()),
+        delivery_unknown,
+        ..LapError::default()
+    }
 }
 
 impl LapClient {
@@ -65,29 +65,29 @@ async fn read(response: Response, call: &Call) -> Result<String, LapError> {
     let status = response.status();
     let retry_after_seconds =
         header_text(response.headers(), header::RETRY_AFTER).and_then(|seconds| seconds.parse().ok());
-    let body = read_response(response, MAX_MESSAGE_BYTES).await;
+    let body = read_response(response, MAX_ANSWER_BYTES).await;
     let body = body.map_err(|error| network_error(&format!("{error:#}"), call.has_effect()))?;
     let body = String::from_utf8_lossy(&body);
-    let given = Fields::parse(&body).and_then(|body| body.get("error"));
-    let error = match given {
-        _ if status.is_success() => {
-            let not_json =
-                || network_error("the answer is not JSON, so this url is not a LAP server's", false);
-            return Raw::parse(&body).map(|answer| answer.json().to_owned()).ok_or_else(not_json);
-        }
-        _ if status.is_redirection() => {
-            Object::new().value("detail", "the server redirects, and a token never follows a redirect")
-        }
-        Some(error) if error.is_object() => Object::reopen(error.json().to_owned()),
-        _ => Object::new(),
-    };
+    if status.is_success() {
+        let not_json = || network_error("the answer is not JSON, so this url is not a LAP server's", false);
+        return Raw::parse(&body).map(|answer| answer.json().to_owned()).ok_or_else(not_json);
+    }
+    Err(LapError { retry_after_seconds, ..error_of(status, &body, call) })
+}
+
+fn error_of(status: StatusCode, body: &str, call: &Call) -> LapError {
+    if status.is_redirection() {
+        let detail = Some("the server redirects, and a token never follows a redirect".into());
+        return LapError { status: status.as_u16(), detail, ..LapError::default() };
+    }
+    let given = Fields::parse(body).and_then(|body| body.object("error"));
+    let is_from_proxy = status.is_server_error() && given.is_none();
+    let mut error = LapError::read(status.as_u16(), &given.unwrap_or_default());
     // The original, and a proxy in front of any server, do not say when a message may have run.
     // Its `paused` has no `reconnect` only when the socket closed after the message had left.
-    let was_cut = given.and_then(Raw::fields).is_some_and(|error| {
-        error.text("code").is_some_and(|code| code == "paused") && error.get("reconnect").is_none()
-    });
-    let is_from_proxy = status.is_server_error() && !given.is_some_and(Raw::is_object);
-    let in_doubt = call.has_effect() && (was_cut || is_from_proxy || matches!(status.as_u16(), 502 | 504));
-    let error = if in_doubt { error.value("delivery", "unknown") } else { error };
-    Err(LapError { status: status.as_u16(), error: error.finish(), retry_after_seconds })
+    let was_cut = error.code.as_deref() == Some("paused") && error.reconnect.is_none();
+    if call.has_effect() && (was_cut || is_from_proxy || matches!(error.status, 502 | 504)) {
+        error.delivery_unknown = true;
+    }
+    error
 }

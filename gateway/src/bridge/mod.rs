@@ -6,12 +6,19 @@ mod lap_client;
 use std::{path::PathBuf, pin::pin, sync::Arc};
 
 use futures_util::{StreamExt, future::join_all};
+use lapgate_mcp::{
+    apps::Apps,
+    cancel::Cancellations,
+    errors::ToolError,
+    exchange::{Exchange, progress, progress_token},
+    revision,
+    server::Server,
+};
 use lapgate_proto::{
     json,
-    jsonrpc::{INVALID_REQUEST, Message, Payload, RpcError},
+    jsonrpc::{self, INVALID_REQUEST, Message, Payload, RpcError},
     lap::MAX_BODY_BYTES,
 };
-use lapgate_store::Digest;
 use tokio::{
     io::{AsyncWriteExt, stdin, stdout},
     sync::{Semaphore, mpsc},
@@ -20,13 +27,6 @@ use tokio::{
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 
 use self::bindings::Bindings;
-use crate::mcp::{
-    apps::Apps,
-    cancel::Cancellations,
-    exchange::{Exchange, progress, progress_token},
-    revision,
-    server::Server,
-};
 
 const MAX_RUNNING: usize = 256;
 const MAX_UNWRITTEN_LINES: usize = 64;
@@ -43,7 +43,8 @@ pub struct Options {
 struct Bridge {
     server: Server,
     bindings: Bindings,
-    cancellations: Cancellations,
+    /// By request id, as JSON text.
+    cancellations: Cancellations<String>,
     running: Semaphore,
 }
 
@@ -94,7 +95,7 @@ impl Bridge {
             Ok(Payload::One(message)) => self.carry_out(&message, &out).await,
             Ok(Payload::Batch(messages)) => {
                 let responses = join_all(messages.iter().map(|message| self.carry_out(message, &out))).await;
-                responses.iter().any(Option::is_some).then(|| json::array(responses.iter().flatten()))
+                jsonrpc::batch_response(&responses)
             }
             Err(error) => Some(error.response(None)),
         };
@@ -105,7 +106,8 @@ impl Bridge {
 
     async fn carry_out(&self, message: &Message<'_>, out: &mpsc::Sender<String>) -> Option<String> {
         let modern = revision::is_modern(message);
-        if let Some(id) = message.id.filter(|_| modern)
+        if modern
+            && let Some(id) = message.id
             && let Err(error) = revision::check_modern(message, None)
         {
             return Some(error.response(Some(id.json())));
@@ -113,19 +115,16 @@ impl Bridge {
         let (to, invocation) = match Exchange::new(&self.server, message, modern) {
             Exchange::Nothing => return None,
             Exchange::Cancel(id) => {
-                self.cancellations.cancel(Digest::of(id));
+                self.cancellations.cancel(&id);
                 return None;
             }
             Exchange::Settled(to, result) => return Some(to.respond(&self.server, result)),
             Exchange::Tool(to, invocation) => (to, invocation),
         };
         let Ok(_running) = self.running.try_acquire() else {
-            let text =
-                format!("{MAX_RUNNING} calls are running already. Wait for some to finish, then try again.");
-            return Some(to.respond_as_tool(&self.server, Err(text)));
+            return Some(to.respond_as_tool(&self.server, Err(ToolError::TooManyCalls(MAX_RUNNING))));
         };
-        let mut work =
-            pin!(self.cancellations.run(Digest::of(&to.id), self.bindings.run(&invocation, modern)));
+        let mut work = pin!(self.cancellations.run(to.id.clone(), self.bindings.run(&invocation, modern)));
         let mut beats = pin!(progress(progress_token(message), Instant::now()));
         loop {
             tokio::select! {

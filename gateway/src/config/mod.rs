@@ -6,6 +6,7 @@ pub mod values;
 use std::{collections::HashSet, fs, path::Path, path::PathBuf};
 
 use anyhow::Context;
+use lapgate_mcp::server::Profile;
 use lapgate_proto::quota::{Bounded, Count, Millis, QuotaSpec, Rate};
 use serde::Deserialize;
 
@@ -128,6 +129,17 @@ impl Default for RealmConfig {
             server_name: "agent".into(),
             server_version: "1".into(),
             connect_description: None,
+        }
+    }
+}
+
+impl RealmConfig {
+    pub fn mcp_profile(&self) -> Profile {
+        Profile {
+            name: self.server_name.clone(),
+            version: self.server_version.clone(),
+            connect_description: self.connect_description.clone(),
+            views: self.views.0.iter().map(|(tool, view)| (tool.0, view.clone())).collect(),
         }
     }
 }

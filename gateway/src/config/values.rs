@@ -96,7 +96,7 @@ text_value!(RoutePath(String), "a path such as `/agent/mcp`, of letters, digits 
 });
 
 text_value!(ToolName(&'static str), "the name of one of the 16 tools, such as `observe`", |text| {
-    crate::mcp::tools::find(text).map(|tool| tool.name)
+    lapgate_mcp::tools::find(text).map(|tool| tool.name)
 });
 
 /// A mapping whose keys must agree with each other.

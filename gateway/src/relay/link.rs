@@ -17,7 +17,7 @@ use tokio::sync::{SetOnce, mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Streaming, metadata::MetadataValue, transport::Endpoint};
 
-use super::{Delivery, MAX_MESSAGE_BYTES, PING_INTERVAL, PING_TIMEOUT, PROOF_HEADER, WINDOW_BYTES};
+use super::{Delivery, PING_INTERVAL, PING_TIMEOUT, PROOF_HEADER, WINDOW_BYTES};
 use crate::{gateway::Gateway, keyring::Purpose, tabs::Fate};
 
 const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -147,6 +147,7 @@ async fn dial(
     for proof in gateway.keyring.sign_with_all(Purpose::Relay, replica.as_bytes()) {
         request.metadata_mut().append_bin(PROOF_HEADER, MetadataValue::from_bytes(&proof));
     }
-    let mut client = RelayClient::new(endpoint.connect().await?).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let mut client = RelayClient::new(endpoint.connect().await?)
+        .max_decoding_message_size(lapgate_proto::lap::MAX_ANSWER_BYTES);
     Ok(client.link(request).await?.into_inner())
 }

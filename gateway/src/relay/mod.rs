@@ -22,8 +22,6 @@ use crate::{
     telemetry::traces::{self, Carrier},
 };
 
-/// A description and a state, each a whole frame, with room to spare.
-pub const MAX_MESSAGE_BYTES: usize = 16 * 1024 * 1024;
 pub const WINDOW_BYTES: u32 = 8 * 1024 * 1024;
 pub const PING_INTERVAL: Duration = Duration::from_secs(1);
 pub const PING_TIMEOUT: Duration = Duration::from_secs(4);

@@ -100,7 +100,7 @@ impl Answers {
             }
             Some(request::Kind::CancelMcp(key)) => {
                 if let Ok(key) = key.try_into() {
-                    self.gateway.cancellations.cancel(Digest(key));
+                    self.gateway.cancellations.cancel(&Digest(key));
                 }
             }
             None => {}

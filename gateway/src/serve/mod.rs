@@ -9,6 +9,7 @@ mod upkeep;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
+use lapgate_mcp::apps::Apps;
 use lapgate_store::MemoryStore;
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
@@ -22,7 +23,6 @@ use crate::{
     config::Config,
     gateway::Gateway,
     http::{listener, ops},
-    mcp::apps::Apps,
     realm::Realm,
     relay::Peers,
     tabs::Tabs,

@@ -3,6 +3,7 @@
 use std::{io::Write, net::IpAddr};
 
 use lapgate_proto::json::Object;
+pub use lapgate_proto::text::clip;
 use lapgate_store::{Digest, Tid};
 use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 
@@ -13,7 +14,6 @@ use crate::{
 
 /// Past this many unwritten lines, new ones are dropped and counted: a stalled reader must not stop calls.
 const QUEUED_LINES: usize = 16_384;
-const MAX_TEXT_CHARS: usize = 256;
 
 pub struct AuditLog(Option<NonBlocking>);
 
@@ -36,11 +36,6 @@ impl AuditLog {
 pub struct Subject<'a> {
     pub tid: Option<Tid>,
     pub uid: Option<&'a str>,
-}
-
-/// Text from a tab or an agent, cut to a length that suits a log or an error.
-pub fn clip(text: &str) -> &str {
-    text.char_indices().nth(MAX_TEXT_CHARS).map_or(text, |(end, _)| &text[..end])
 }
 
 impl Scope {

@@ -1,22 +1,17 @@
 //! Runs tools for a caller whose tab is named by a handle, or by its session's binding.
 
-use lapgate_proto::lap::Call;
+use lapgate_mcp::{
+    errors::{NoTab, Step, ToolError},
+    invocation::{Action, Invocation},
+    results::{self, DISCONNECTED, ToolResult},
+    tools::Tool,
+};
+use lapgate_proto::lap::{Call, schema_hash};
 use lapgate_store::{Binding, Digest, Secret, Session};
 use tokio::time::Instant;
 
 use super::{early_gate::EarlyGate, session_id::SessionId};
-use crate::{
-    gateway::Scope,
-    http::Visit,
-    mcp::{
-        invocation::{Action, Invocation},
-        results::{self, DISCONNECTED, HANDLE_ENDED, HOW_TO_CONNECT, LapError, ToolResult},
-        tools::Tool,
-    },
-    refusal::Refusal,
-    secret::HANDLE,
-    telemetry::audit::Subject,
-};
+use crate::{gateway::Scope, http::Visit, refusal::Refusal, secret::HANDLE, telemetry::audit::Subject};
 
 pub struct Caller {
     pub visit: Visit,
@@ -25,10 +20,6 @@ pub struct Caller {
     /// `None` also for an id that is only rescuable.
     pub session: Option<Box<Session>>,
     pub gate: EarlyGate,
-}
-
-fn not_connected(advice: &str) -> String {
-    format!("Not connected — {advice}")
 }
 
 impl Caller {
@@ -45,9 +36,9 @@ impl Caller {
         Some((self.id?.digest, self.session.as_ref()?.binding.as_ref()?))
     }
 
-    pub fn explain(&self, what: &str, refusal: &Refusal) -> String {
+    pub fn explain(&self, step: Step, refusal: &Refusal) -> ToolError {
         self.scope().gateway.metrics.note_refusal(self.scope().realm.name, refusal.reason());
-        LapError::from(refusal).explain(what)
+        ToolError::refused(step, refusal.to_lap_error())
     }
 
     pub async fn run(&self, Invocation { tool, action }: &Invocation) -> ToolResult {
@@ -57,7 +48,7 @@ impl Caller {
             Action::Connect { token, .. } => Box::pin(self.connect(token)).await,
             Action::Disconnect { handle } => match Box::pin(self.disconnect(handle.as_deref())).await {
                 Ok(()) => Ok(DISCONNECTED.into()),
-                Err(refusal) => Err(self.explain(tool.name, &refusal)),
+                Err(refusal) => Err(self.explain(Step::Disconnect, &refusal)),
             },
         }
     }
@@ -69,16 +60,16 @@ impl Caller {
             (None, Some((id, binding))) => {
                 (Some(binding.bearer.tid), self.call_by_binding(id, binding, call).await)
             }
-            (None, None) => return Err(not_connected(HOW_TO_CONNECT)),
+            (None, None) => return Err(ToolError::NotConnected(NoTab::NoHandle)),
         };
         scope.note_call("mcp", call.route(), began, &answer);
         answer.map_err(|refusal| {
             scope.audit_refusal(self.visit.address, Subject { tid, uid: None }, &refusal, |detail| {
                 detail.value("tool", tool.name)
             });
-            let text = self.explain(&format!("{} ({})", tool.name, call.route().path()), &refusal);
+            let text = self.explain(Step::Call { tool: tool.name, route: call.route() }, &refusal);
             if handle.is_some() && refusal == Refusal::AuthFailed {
-                not_connected(HANDLE_ENDED)
+                ToolError::NotConnected(NoTab::HandleEnded)
             } else {
                 text
             }
@@ -112,5 +103,5 @@ impl Caller {
 
 /// The app's schema hash, if this was an `observe` that found another than the caller was last shown.
 fn new_schema(call: &Call, answer: &str, was: &str) -> Option<String> {
-    (*call == Call::Observe).then(|| results::schema_hash(answer)).filter(|now| now != was)
+    (*call == Call::Observe).then(|| schema_hash(answer)).filter(|now| now != was)
 }

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use lapgate_proto::lap::{Call, Route};
+use lapgate_mcp::{
+    errors::{Step, ToolError},
+    results::{self, ToolResult},
+};
+use lapgate_proto::lap::{Call, Route, schema_hash};
 use lapgate_store::{Binding, Secret};
 use tokio::time::Instant;
 
@@ -10,13 +14,7 @@ use super::{
     caller::Caller,
     sessions::{self, check_bearer},
 };
-use crate::{
-    mcp::results::{self, NEED_NEW_TOKEN, ToolResult},
-    pairing::Payer,
-    refusal::Refusal,
-    secret::HANDLE,
-    telemetry::audit::Subject,
-};
+use crate::{pairing::Payer, refusal::Refusal, secret::HANDLE, telemetry::audit::Subject};
 
 /// The step at which `connect_session` failed.
 enum ConnectError {
@@ -56,7 +54,7 @@ impl Caller {
         let observed = observed.map_err(ConnectError::Observe)?;
 
         let (handle, digest) = HANDLE.generate();
-        let binding = &Binding { bearer, handle: digest, schema: results::schema_hash(&observed) };
+        let binding = &Binding { bearer, handle: digest, schema: schema_hash(&observed) };
         if let Some(id) = self.id {
             let bind = |limits: Arc<_>| async move {
                 scope.store().bind_session(scope.realm.ledger(&limits), id.digest, binding).await
@@ -78,25 +76,23 @@ impl Caller {
         Ok(results::connected(&observed, &handle))
     }
 
-    fn explain_connect(&self, error: ConnectError) -> String {
+    fn explain_connect(&self, error: ConnectError) -> ToolError {
         let (scope, address) = (self.scope(), self.visit.address);
         let (what, refusal) = match error {
             ConnectError::BadToken => (
-                "connect_session",
+                Step::Connect,
                 scope.realm.shield.failed_connects.check(&address).err().unwrap_or(Refusal::AuthFailed),
             ),
-            ConnectError::Observe(refusal) => ("connect_session failed: observe", refusal),
-            ConnectError::Other(refusal) => ("connect_session", refusal),
+            ConnectError::Observe(refusal) => (Step::FirstObserve, refusal),
+            ConnectError::Other(refusal) => (Step::Connect, refusal),
         };
         scope.audit_refusal(address, Subject::default(), &refusal, |detail| {
             detail.value("tool", "connect_session")
         });
         let text = self.explain(what, &refusal);
         match refusal {
-            Refusal::AuthFailed => format!("Token is invalid or expired. {NEED_NEW_TOKEN}"),
-            Refusal::SessionNotFound => {
-                "connect_session failed: this MCP session was closed. Start a new one.".into()
-            }
+            Refusal::AuthFailed => ToolError::BadToken,
+            Refusal::SessionNotFound => ToolError::SessionClosed,
             _ => text,
         }
     }

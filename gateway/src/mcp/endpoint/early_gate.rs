@@ -1,16 +1,11 @@
 //! A tool call on a session needs two scripts, the session's and the gate's. Guessing the pairing lets
 //! both leave in one write. A wrong guess costs that pairing one call of its rate, and is never acted on.
 
+use lapgate_mcp::{exchange::Exchange, invocation::Action};
 use lapgate_store::{Digest, Secret, Session, Tid};
 use parking_lot::Mutex;
 
-use crate::{
-    call::Pass,
-    gateway::Scope,
-    mcp::{exchange::Exchange, invocation::Action},
-    refusal::Refusal,
-    secret::HANDLE,
-};
+use crate::{call::Pass, gateway::Scope, refusal::Refusal, secret::HANDLE};
 
 #[derive(Default)]
 pub struct EarlyGate(Mutex<Option<(Secret, Result<Pass, Refusal>)>>);

@@ -30,11 +30,6 @@ use self::{
     session_id::SessionId,
     sessions::Need,
 };
-use super::{
-    exchange::{Exchange, progress_token},
-    revision::{self, LAST_WITH_BATCHES, LEGACY, VERSION_HEADER},
-    tools::{self, Work},
-};
 use crate::{
     gateway::Scope,
     http::{Visit, json_response, read_body},
@@ -43,6 +38,11 @@ use crate::{
         audit::clip,
         traces::{self, Carrier},
     },
+};
+use lapgate_mcp::{
+    exchange::{Exchange, progress_token},
+    revision::{self, LAST_WITH_BATCHES, LEGACY, VERSION_HEADER},
+    tools::{self, Work},
 };
 
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -259,7 +259,7 @@ async fn carry_out(caller: &Caller, exchange: Exchange) -> Option<String> {
         Exchange::Cancel(request_id) => {
             // Nothing records where a request runs, as cancellations are rare; so every replica is told.
             let key = caller.id?.request_key(&request_id);
-            if !gateway.cancellations.cancel(key) {
+            if !gateway.cancellations.cancel(&key) {
                 let replicas = gateway.store.list_replicas().await.ok()?;
                 replicas
                     .iter()

@@ -8,13 +8,11 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{FutureExt, StreamExt, future::Either, stream};
+use lapgate_mcp::exchange::{FIRST_PROGRESS, progress};
 use lapgate_proto::json;
 use tokio::time::Instant;
 
-use crate::{
-    http::json_response,
-    mcp::exchange::{FIRST_PROGRESS, progress},
-};
+use crate::http::json_response;
 
 #[derive(Clone, Copy)]
 pub struct Accepted {

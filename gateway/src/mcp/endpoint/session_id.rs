@@ -2,12 +2,12 @@
 //! signature over those and the realm. The store keeps only its hash.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use lapgate_mcp::revision::LEGACY;
 use lapgate_store::Digest;
 
 use crate::{
     gateway::{Scope, now_ms},
     keyring::{Purpose, Signature},
-    mcp::revision::LEGACY,
 };
 
 const PREFIX: &str = "lgs_";

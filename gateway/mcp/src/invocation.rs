@@ -7,7 +7,10 @@ use lapgate_proto::{
     lap::{Call, Invalid},
 };
 
-use super::tools::{HANDLE, Tool, Type, Work};
+use crate::{
+    errors::ToolError,
+    tools::{HANDLE, Tool, Type, Work},
+};
 
 pub struct Invocation {
     pub tool: &'static Tool,
@@ -47,26 +50,28 @@ impl Type {
 }
 
 impl Invocation {
-    /// The error is a text for the model.
-    pub fn new(tool: &'static Tool, arguments: Option<Raw<'_>>) -> Result<Self, String> {
-        let invalid = |issues: &str| {
-            format!("Invalid arguments for tool {}: {issues}. Correct them and call it again.", tool.name)
+    pub fn new(tool: &'static Tool, arguments: Option<Raw<'_>>) -> Result<Self, ToolError> {
+        let invalid = |issues: &str| ToolError::InvalidArguments { tool: tool.name, issues: issues.into() };
+        let arguments = match arguments {
+            Some(given) if !given.is_null() => {
+                given.fields().ok_or_else(|| invalid("they must be an object"))?
+            }
+            _ => Fields::default(),
         };
-        let arguments =
-            arguments.filter(|arguments| !arguments.is_null()).map_or(Some(Fields::default()), Raw::fields);
-        let arguments = arguments.ok_or_else(|| invalid("they must be an object"))?;
         let (mut body, mut issues) = (Object::new(), Vec::new());
         for parameter in tool.all_parameters() {
             // Some hosts fill every optional argument with null.
-            match arguments
-                .get(parameter.name)
-                .filter(|value| !value.is_null())
-                .map(|value| parameter.kind.accept(value))
-            {
-                Some(Ok(json)) if parameter.name != HANDLE.name => body = body.raw(parameter.name, &json),
-                Some(Err(expected)) => issues.push(format!("{} must be {expected}", parameter.name)),
-                None if parameter.required => issues.push(format!("{} is required", parameter.name)),
-                _ => {}
+            let Some(value) = arguments.get(parameter.name).filter(|value| !value.is_null()) else {
+                if parameter.required {
+                    issues.push(format!("{} is required", parameter.name));
+                }
+                continue;
+            };
+            match parameter.kind.accept(value) {
+                // The handle is a secret, and no business of the tab's.
+                Ok(_) if parameter.name == HANDLE.name => {}
+                Ok(json) => body = body.raw(parameter.name, &json),
+                Err(expected) => issues.push(format!("{} must be {expected}", parameter.name)),
             }
         }
         if !issues.is_empty() {

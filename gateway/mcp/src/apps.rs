@@ -15,7 +15,7 @@ pub const MIME_TYPE: &str = "text/html;profile=mcp-app";
 pub const DEFAULT_VIEWS: [(&str, &str); 2] =
     [("observe", "ui://lapgate/observe"), ("send_message", "ui://lapgate/send-message")];
 
-static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/views");
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../assets/views");
 const MANIFEST: &str = "manifest.json";
 const MAX_FILE_BYTES: u64 = 8 * 1024 * 1024;
 

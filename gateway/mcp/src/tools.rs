@@ -266,7 +266,8 @@ pub fn find(name: &str) -> Option<&'static Tool> {
 
 impl Tool {
     pub fn all_parameters(&self) -> impl Iterator<Item = &'static Parameter> + use<> {
-        self.parameters.iter().chain((self.work != Work::Connect).then_some(&HANDLE))
+        let handle = if self.work == Work::Connect { None } else { Some(&HANDLE) };
+        self.parameters.iter().chain(handle)
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -6,16 +6,16 @@ use futures_util::{Stream, StreamExt, stream};
 use lapgate_proto::{
     json::{Object, Raw},
     jsonrpc::{self, INVALID_PARAMS, Message, RpcError},
+    text::clip,
 };
 use tokio::time::{Instant, sleep_until};
 
-use super::{
+use crate::{
     invocation::Invocation,
     results::{self, ToolResult},
     server::Server,
     tools,
 };
-use crate::telemetry::audit::clip;
 
 pub const FIRST_PROGRESS: Duration = Duration::from_secs(1);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -38,22 +38,23 @@ pub struct ReplyTo {
 impl Exchange {
     pub fn new(server: &Server, message: &Message<'_>, modern: bool) -> Self {
         let Some(id) = message.id else {
-            let cancelled =
-                message.params.get("requestId").filter(|_| message.method == "notifications/cancelled");
-            return cancelled.map_or(Self::Nothing, |id| Self::Cancel(id.json().to_owned()));
+            return match (message.method.as_str(), message.params.get("requestId")) {
+                ("notifications/cancelled", Some(id)) => Self::Cancel(id.json().to_owned()),
+                _ => Self::Nothing,
+            };
         };
         let to = ReplyTo { id: id.json().to_owned(), modern };
         if message.method != "tools/call" {
             return Self::Settled(to, server.answer(message, modern));
         }
         let name = message.params.text("name").unwrap_or_default();
-        match tools::find(&name).map(|tool| Invocation::new(tool, message.params.get("arguments"))) {
-            Some(Ok(invocation)) => Self::Tool(to, invocation),
-            Some(Err(text)) => Self::Settled(to, Ok(results::render(Err(text)))),
-            None => Self::Settled(
-                to,
-                Err(RpcError::new(INVALID_PARAMS, format!("Tool {} not found", clip(&name)))),
-            ),
+        let Some(tool) = tools::find(&name) else {
+            let unknown = RpcError::new(INVALID_PARAMS, format!("Tool {} not found", clip(&name)));
+            return Self::Settled(to, Err(unknown));
+        };
+        match Invocation::new(tool, message.params.get("arguments")) {
+            Ok(invocation) => Self::Tool(to, invocation),
+            Err(error) => Self::Settled(to, Ok(results::render(Err(error)))),
         }
     }
 }

@@ -22,10 +22,9 @@ pub fn listing(needs_url: bool) -> Value {
 
 pub fn get(params: &Fields<'_>, needs_url: bool) -> Result<String, RpcError> {
     let invalid = |why: &str| RpcError::new(INVALID_PARAMS, format!("Invalid params: {why}"));
-    params
-        .text("name")
-        .filter(|name| name == NAME)
-        .ok_or_else(|| invalid("the only prompt is llui-connect"))?;
+    if params.text("name").as_deref() != Some(NAME) {
+        return Err(invalid("the only prompt is llui-connect"));
+    }
     let arguments = params.object("arguments").unwrap_or_default();
     let token = arguments.text("token").ok_or_else(|| invalid("token is required"))?;
     let url = arguments.text("url").filter(|url| !url.is_empty());

@@ -1,14 +1,13 @@
 //! The revisions of MCP, and what 2026-07-28 demands of each request.
 
-use axum::http::HeaderMap;
 use base64::{Engine, prelude::BASE64_STANDARD};
+use http::HeaderMap;
 use lapgate_proto::{
     json::Fields,
     jsonrpc::{HEADER_MISMATCH, INVALID_PARAMS, Message, RpcError, UNSUPPORTED_VERSION},
+    text::clip,
 };
 use serde_json::json;
-
-use crate::{http::header_text, telemetry::audit::clip};
 
 /// The revision without a handshake or sessions.
 pub const MODERN: &str = "2026-07-28";
@@ -28,8 +27,8 @@ pub fn negotiate(params: &Fields<'_>) -> Result<usize, RpcError> {
 }
 
 pub fn names_modern(headers: &HeaderMap) -> bool {
-    header_text(headers, VERSION_HEADER)
-        .is_some_and(|version| version >= MODERN && version.starts_with(char::is_numeric))
+    let version = headers.get(VERSION_HEADER).and_then(|value| value.to_str().ok());
+    version.is_some_and(|version| version >= MODERN && version.starts_with(char::is_numeric))
 }
 
 pub fn is_modern(message: &Message<'_>) -> bool {
@@ -44,32 +43,39 @@ pub fn check_modern(message: &Message<'_>, headers: Option<&HeaderMap>) -> Resul
     let version = meta.text(VERSION_KEY).ok_or_else(|| missing(VERSION_KEY))?;
     meta.object(CAPABILITIES_KEY).ok_or_else(|| missing(CAPABILITIES_KEY))?;
 
-    let mirrors = |name: &str, value: &str| match headers {
-        Some(headers)
-            if header_text(headers, name).and_then(decoded).is_none_or(|given| given != value.as_bytes()) =>
-        {
-            Err(RpcError::new(
-                HEADER_MISMATCH,
-                format!("Header mismatch: {name} must be present and agree with the body"),
-            ))
-        }
-        _ => Ok(()),
-    };
-    mirrors(VERSION_HEADER, &version)?;
+    check_mirrored(headers, VERSION_HEADER, &version)?;
     if version != MODERN {
         let data = json!({ "supported": [MODERN], "requested": clip(&version) });
         return Err(RpcError::new(UNSUPPORTED_VERSION, "Unsupported protocol version").with_data(data));
     }
-    mirrors("mcp-method", &message.method)?;
+    check_mirrored(headers, "mcp-method", &message.method)?;
     let name = match message.method.as_str() {
         "tools/call" | "prompts/get" => message.params.text("name"),
         "resources/read" => message.params.text("uri"),
         _ => None,
     };
-    name.map_or(Ok(()), |name| mirrors("mcp-name", &name))
+    match name {
+        Some(name) => check_mirrored(headers, "mcp-name", &name),
+        None => Ok(()),
+    }
+}
+
+/// Over HTTP, the header `name` must repeat this value of the body.
+fn check_mirrored(headers: Option<&HeaderMap>, name: &str, value: &str) -> Result<(), RpcError> {
+    let Some(headers) = headers else { return Ok(()) };
+    let given = headers.get(name).and_then(|given| decoded(given.to_str().ok()?));
+    if given.as_deref() == Some(value.as_bytes()) {
+        return Ok(());
+    }
+    Err(RpcError::new(
+        HEADER_MISMATCH,
+        format!("Header mismatch: {name} must be present and agree with the body"),
+    ))
 }
 
 fn decoded(value: &str) -> Option<Vec<u8>> {
-    let encoded = value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?="));
-    encoded.map_or(Some(value.into()), |encoded| BASE64_STANDARD.decode(encoded).ok())
+    match value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).ok(),
+        None => Some(value.into()),
+    }
 }
