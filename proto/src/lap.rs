@@ -17,6 +17,7 @@ pub const READ_DEADLINE: Duration = Duration::from_secs(15);
 const MESSAGE_MARGIN: Duration = Duration::from_secs(1);
 
 pub const WAIT_TIMED_OUT: &str = r#"{"status":"timeout","stateAfter":null}"#;
+pub const CANCELLED: &str = r#"{"status":"rejected","reason":"user-cancelled"}"#;
 pub const STILL_PENDING: &str = r#"{"status":"still-pending"}"#;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,21 @@
+//! The rules of lapgate, with no HTTP server, config file or metrics registry.
+//!
+//! A door turns a request into a [`principal::Principal`] and hands it to a service, which decides the rest.
+//! [`replica::Replica`] builds the services, and is the one place that knows them all. The outside world
+//! comes in through five traits: the store, [`relay::Network`], [`tabs::Socket`], [`meter::Meter`] and
+//! [`audit::Sink`]. `docs/architecture.md` follows one call through the modules.
+
+mod allocations;
+pub mod audit;
+mod clock;
+pub mod keyring;
+pub mod life;
+pub mod limiter;
+pub mod meter;
+pub mod principal;
+pub mod quotas;
+pub mod realm;
+pub mod refusal;
+pub mod secret;
+mod secret_index;
+pub mod traces;

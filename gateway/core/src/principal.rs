@@ -1,0 +1,62 @@
+//! Who is asking, as a door has read it from a request. Core decides what they may do.
+
+use std::net::IpAddr;
+
+use lapgate_store::{Binding, Digest, Secret};
+
+use crate::{
+    refusal::Refusal,
+    secret::{Handle, Token},
+};
+
+/// On whose authority a call goes to a tab.
+#[derive(Debug, Clone, Copy)]
+pub enum Principal<'a> {
+    /// Whoever has the tab's token.
+    Token(Token),
+    /// Whoever has a handle that `connect_session` returned.
+    Handle(Handle),
+    /// An MCP session that `connect_session` has bound to a tab.
+    Session { id: Digest, binding: &'a Binding },
+}
+
+/// An MCP client, which may open a session before it has any way to a tab.
+#[derive(Debug, Clone, Copy)]
+pub struct Client {
+    pub address: IpAddr,
+    /// A valid one makes its session authenticated, but binds it to no tab.
+    pub token: Option<Token>,
+}
+
+/// Whoever is at a browser, to manage their pairings.
+#[derive(Debug)]
+pub struct Person {
+    pub address: IpAddr,
+    /// `None` if they are anonymous.
+    pub user: Option<User>,
+}
+
+/// A person whom the realm's identity provider has named.
+#[derive(Debug, PartialEq)]
+pub struct User {
+    pub uid: String,
+    /// A browser's WebSocket carries the same credential, so the socket can be held to it.
+    pub on_socket: bool,
+}
+
+impl Principal<'_> {
+    /// What the gate is to check.
+    pub(crate) fn secret(self) -> Result<Secret, Refusal> {
+        Ok(match self {
+            Self::Token(token) => Secret::Token(token.digest()?),
+            Self::Handle(handle) => Secret::Handle(handle.digest()?),
+            Self::Session { binding, .. } => Secret::Token(binding.bearer.token),
+        })
+    }
+}
+
+impl Person {
+    pub fn uid(&self) -> Option<&str> {
+        self.user.as_ref().map(|user| user.uid.as_str())
+    }
+}

@@ -1,0 +1,57 @@
+//! One app's share of the gateway: its name, its settings, and its place in the store.
+
+use std::sync::Arc;
+
+use lapgate_proto::quota::QuotaSpec;
+use lapgate_store::{Grace, Ledger, Limits, Pairing, PairingKey, Store, StoreError, Tid};
+
+const MOVING_GRACE_MS: u64 = 300_000;
+
+/// `docs/configuration.md` describes each under its key.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub name: &'static str,
+    pub allow_anonymous: bool,
+    pub deny_message_types: Vec<String>,
+    /// Before any override.
+    pub quota: QuotaSpec,
+    /// 0 turns sliding expiry off.
+    pub sliding_ttl_ms: u64,
+    pub pairing_grace_ms: u64,
+    pub token_ttl_ms: u64,
+    /// Audit lines name it.
+    pub mcp_path: String,
+}
+
+pub(crate) struct Realm {
+    pub settings: Settings,
+    pub store: Arc<dyn Store>,
+}
+
+impl Realm {
+    pub fn name(&self) -> &'static str {
+        self.settings.name
+    }
+
+    pub fn key(&self, tid: Tid) -> PairingKey<'static> {
+        PairingKey { realm: self.name(), tid }
+    }
+
+    pub fn ledger<'a>(&self, limits: &'a Limits) -> Ledger<'a> {
+        Ledger { realm: self.name(), limits }
+    }
+
+    pub async fn read_pairing(&self, tid: Tid) -> Result<Option<Pairing>, StoreError> {
+        self.store.read_pairing(self.key(tid)).await
+    }
+
+    /// For a tab that the person closed.
+    pub fn grace_for_leaving(&self) -> Grace {
+        Grace { ms: self.settings.pairing_grace_ms, moving: false }
+    }
+
+    /// For a socket that the gateway ended or lost, through no wish of the person's.
+    pub fn grace_for_moving(&self) -> Grace {
+        Grace { ms: MOVING_GRACE_MS.max(self.settings.pairing_grace_ms), moving: true }
+    }
+}

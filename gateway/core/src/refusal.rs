@@ -1,0 +1,187 @@
+//! Every way that the gateway says no, mapped to a status and a code once.
+
+use lapgate_proto::{lap::Invalid, lap_error::LapError, relay::Failure};
+use lapgate_store::StoreError;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    /// The tab may be back within this many milliseconds.
+    Pending(u64),
+    Expired,
+    Revoked,
+}
+
+impl Pause {
+    /// For when nothing says how long the tab will be.
+    pub const SHORTLY: Self = Self::Pending(5000);
+
+    pub fn for_grace(left_ms: u64) -> Self {
+        if left_ms > 0 { Self::Pending(left_ms) } else { Self::Expired }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending(_) => "pending",
+            Self::Expired => "expired",
+            Self::Revoked => "revoked",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Refusal {
+    Invalid(&'static str),
+    AuthFailed,
+    AuthRequired,
+    /// Unknown, someone else's, or in the wrong state: callers are not told which.
+    NotYours,
+    ForeignOrigin,
+    NotFound,
+    SessionNotFound,
+    MethodNotAllowed(&'static str),
+    BodyTooSlow,
+    BodyTooLarge,
+    RateLimited {
+        retry_ms: u64,
+    },
+    SessionCapacity,
+    PairingCapacity(&'static str),
+    Paused(Pause),
+    Busy(&'static str),
+    Unavailable(&'static str),
+    Timeout,
+    /// The tab's own error.
+    App {
+        code: String,
+        detail: Option<String>,
+    },
+    ReplyTooLarge,
+    /// It happened after a message had left, which may therefore have run.
+    InDoubt(Box<Refusal>),
+}
+
+pub const STORE_DOWN: Refusal = Refusal::Unavailable("the session store is not answering; retry shortly");
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        // An outage is logged once, with the lease; this is for finding a single failure.
+        tracing::debug!(%error, "store operation failed");
+        STORE_DOWN
+    }
+}
+
+impl From<Invalid> for Refusal {
+    fn from(Invalid(detail): Invalid) -> Self {
+        Self::Invalid(detail)
+    }
+}
+
+impl Refusal {
+    /// The tab's own error. Two of its codes mean what ours do.
+    pub(crate) fn of_app(Failure { code, detail, .. }: Failure, has_effect: bool) -> Self {
+        match code.as_str() {
+            "paused" => Self::Paused(Pause::SHORTLY),
+            "timeout" if has_effect => Self::Timeout.in_doubt(),
+            "timeout" => Self::Timeout,
+            _ if has_effect && detail.is_none() => Self::App { detail: Some(rejected_with(&code)), code },
+            _ => Self::App { code, detail },
+        }
+    }
+
+    pub(crate) fn in_doubt(self) -> Self {
+        Self::InDoubt(Box::new(self))
+    }
+
+    /// The HTTP status, and a name from a fixed set.
+    fn class(&self) -> (u16, &'static str) {
+        match self {
+            Self::Invalid(_) => (400, "invalid"),
+            Self::AuthFailed => (401, "auth-failed"),
+            Self::AuthRequired => (401, "auth-required"),
+            Self::NotYours => (403, "revoked"),
+            Self::ForeignOrigin => (403, "forbidden-origin"),
+            Self::NotFound => (404, "not-found"),
+            Self::SessionNotFound => (404, "session-not-found"),
+            Self::MethodNotAllowed(_) => (405, "method-not-allowed"),
+            Self::BodyTooSlow => (408, "request-timeout"),
+            Self::BodyTooLarge => (413, "payload-too-large"),
+            Self::RateLimited { .. } => (429, "rate-limited"),
+            Self::SessionCapacity => (503, "session-capacity"),
+            Self::PairingCapacity(_) => (503, "pairing-capacity"),
+            Self::Paused(_) => (503, "paused"),
+            Self::Busy(_) => (503, "busy"),
+            Self::Unavailable(_) => (503, "unavailable"),
+            Self::Timeout => (504, "timeout"),
+            Self::App { .. } => (500, "app-error"),
+            Self::ReplyTooLarge => (500, "too-large"),
+            Self::InDoubt(cause) => cause.class(),
+        }
+    }
+
+    /// Fit for a metric's label.
+    pub fn reason(&self) -> &'static str {
+        self.class().1
+    }
+
+    /// As LAP says it, and as a tool's error quotes it.
+    pub fn to_lap_error(&self) -> LapError {
+        let (status, reason) = self.class();
+        let mut error = LapError { status, code: Some(reason.into()), ..LapError::default() };
+        let whole_seconds = |ms: u64| Some(ms.div_ceil(1000).max(1));
+        match self {
+            Self::Invalid(detail) => error.detail = Some(detail.to_string()),
+            Self::ForeignOrigin => {
+                error.detail =
+                    Some("this origin is not allowed; add it to the realm's allowedOrigins".into());
+            }
+            Self::RateLimited { retry_ms } => {
+                error.retry_after_ms = Some(*retry_ms);
+                error.retry_after_seconds = whole_seconds(*retry_ms);
+            }
+            Self::SessionCapacity => error.retry_after_seconds = Some(30),
+            Self::PairingCapacity(detail) => {
+                error.detail = Some(detail.to_string());
+                error.retry_after_seconds = Some(30);
+            }
+            Self::Paused(pause) => {
+                error.reconnect = Some(pause.as_str().into());
+                if let Pause::Pending(ms) = pause {
+                    error.retry_after_seconds = whole_seconds(*ms);
+                }
+            }
+            Self::Busy(detail) | Self::Unavailable(detail) => {
+                error.detail = Some(detail.to_string());
+                error.retry_after_seconds = Some(1);
+            }
+            Self::App { code, detail } => {
+                error.code = Some(code.clone());
+                error.detail.clone_from(detail);
+            }
+            Self::ReplyTooLarge => {
+                error.detail = Some(
+                    "the tab sent more than 4 MiB in one frame; its state is too large to read whole".into(),
+                );
+            }
+            Self::InDoubt(cause) => {
+                error = cause.to_lap_error();
+                error.detail.get_or_insert_with(|| rejected_with(reason));
+                error.delivery_unknown = true;
+            }
+            Self::AuthFailed
+            | Self::AuthRequired
+            | Self::NotYours
+            | Self::NotFound
+            | Self::SessionNotFound
+            | Self::MethodNotAllowed(_)
+            | Self::BodyTooSlow
+            | Self::BodyTooLarge
+            | Self::Timeout => {}
+        }
+        error
+    }
+}
+
+/// The detail of a failed `/message` that has no other.
+fn rejected_with(code: &str) -> String {
+    format!("rpc rejected with code '{code}'")
+}
