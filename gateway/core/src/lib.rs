@@ -8,7 +8,9 @@
 mod allocations;
 pub mod audit;
 mod clock;
+mod drain;
 pub mod keyring;
+mod lease;
 pub mod life;
 pub mod limiter;
 pub mod meter;
@@ -18,4 +20,5 @@ pub mod realm;
 pub mod refusal;
 pub mod secret;
 mod secret_index;
+pub mod tabs;
 pub mod traces;

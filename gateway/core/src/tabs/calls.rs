@@ -1,0 +1,180 @@
+//! Carries out a call on the tab's own replica.
+
+use std::time::Duration;
+
+use lapgate_proto::{
+    frames,
+    json::{self, Fields, Object, Raw},
+    lap::{CANCELLED, Call, STILL_PENDING, WAIT_TIMED_OUT},
+    relay::{Failure, failure::Kind as FailureKind},
+    text::clip,
+};
+use lapgate_store::{Digest, SocketId};
+use tokio::time::Instant;
+use tracing::Instrument;
+use uuid::Uuid;
+
+use super::{
+    records::Card,
+    state::{Awaited, Outcome},
+    tab::Tab,
+};
+use crate::{clock::now_ms, traces};
+
+/// A tab logs a call just after it answers, and callers expect to find that entry next.
+const OWED_LOG_PATIENCE: Duration = Duration::from_millis(200);
+const UNKNOWN_CONFIRMATION: &str =
+    "no such confirmation is on record; it may have expired, so observe the app before waiting any longer";
+
+/// A call that has passed the gate, on its way to a socket.
+#[derive(Clone, Copy)]
+pub struct TabCall<'a> {
+    pub socket: SocketId,
+    pub call: &'a Call,
+    /// How long the tab has to answer.
+    pub patience: Duration,
+    /// No call has succeeded on this socket yet.
+    pub is_first: bool,
+}
+
+pub async fn run(tab: &Tab, TabCall { call, patience, is_first, .. }: TabCall<'_>) -> Outcome {
+    let description = tab.state.lock().description_if_open()?;
+    let span = traces::client_span("tab", call.route().path());
+    let answer = answer(tab, call, &description, Instant::now() + patience).instrument(span).await?;
+    if is_first {
+        Box::pin(activate(tab)).await;
+    }
+    Ok(answer)
+}
+
+/// The rarer calls are boxed, so that the common ones do not pay for the size of their futures.
+async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Outcome {
+    match call {
+        Call::Read { tool, args, .. } => {
+            let result = ask(tab, tool, args, until, None).await?;
+            tab.audit("lap-call", |detail| detail.value("tool", tool));
+            Ok(result)
+        }
+        Call::Observe => {
+            let result = ask(tab, "observe", "{}", until, None).await?;
+            let seen = Fields::parse(&result).ok_or_else(|| Failure::internal("the tab observed nothing"))?;
+            tab.audit("lap-call", |detail| detail.value("tool", "observe"));
+            Ok(Object::new()
+                .optional("state", seen.get("state"))
+                .optional("actions", seen.get("actions"))
+                .raw("description", description)
+                .optional("context", seen.get("context"))
+                .finish())
+        }
+        Call::Describe => {
+            tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/describe"));
+            Ok(description.to_owned())
+        }
+        // It is audited when the tab's answer arrives, even if its caller has left by then.
+        Call::Message { args, variant, .. } => {
+            ask(tab, "send_message", args, until, Some(clip(variant).to_owned())).await
+        }
+        Call::ConfirmResult { id, .. } => Box::pin(await_decision(tab, id, until)).await,
+        Call::Wait { path, .. } => await_change(tab, path.as_deref(), until).await,
+        Call::Narrate { text, intent } => narrate(tab, text, intent.as_deref()),
+        Call::RecentActions { count, kind } => Box::pin(recent_actions(tab, *count, kind.as_deref())).await,
+    }
+}
+
+fn timeout_as_none(outcome: Outcome) -> Result<Option<String>, Failure> {
+    match outcome {
+        Ok(answer) => Ok(Some(answer)),
+        Err(failure) if failure.kind() == FailureKind::Timeout => Ok(None),
+        Err(failure) => Err(failure),
+    }
+}
+
+/// Sends one RPC, and waits for its reply.
+async fn ask(tab: &Tab, tool: &str, args: &str, until: Instant, variant: Option<String>) -> Outcome {
+    let id = Uuid::new_v4();
+    let frame = frames::rpc(id.hyphenated().encode_lower(&mut Uuid::encode_buffer()), tool, args);
+    tab.expect(Awaited::Reply(id), Some(frame), until, variant)?.outcome().await
+}
+
+async fn await_change(tab: &Tab, path_json: Option<&str>, until: Instant) -> Outcome {
+    let id = Uuid::new_v4();
+    let frame = frames::watch(&id.to_string(), path_json);
+    let change = timeout_as_none(tab.expect(Awaited::Change(id), Some(frame), until, None)?.outcome().await)?;
+    let outcome = if change.is_some() { "changed" } else { "timeout" };
+    tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/wait").value("outcome", outcome));
+    Ok(change.unwrap_or_else(|| WAIT_TIMED_OUT.into()))
+}
+
+/// Listens first and looks second, so that no decision falls between the two.
+async fn await_decision(tab: &Tab, id_json: &str, until: Instant) -> Outcome {
+    let id = Digest::of(Raw::parse(id_json).and_then(Raw::text).unwrap_or_default().as_bytes());
+    let wait = tab.expect(Awaited::Decision(id), None, until, None)?;
+    let card = tab.records.card(id).await.map_err(|_| FailureKind::StoreDown)?;
+    let is_unknown = matches!(card, Card::Unknown);
+    let decision = match card {
+        Card::Decided(answer) => Some(answer),
+        Card::Open | Card::Unknown => timeout_as_none(wait.outcome().await)?,
+    };
+    match decision {
+        Some(answer) => {
+            if answer == CANCELLED {
+                tab.state.lock().offer(frames::confirm_expire(id_json));
+            }
+            Ok(answer)
+        }
+        None if is_unknown => {
+            Ok(Object::reopen(STILL_PENDING.into()).value("detail", UNKNOWN_CONFIRMATION).finish())
+        }
+        None => Ok(STILL_PENDING.into()),
+    }
+}
+
+fn narrate(tab: &Tab, text_json: &str, intent_json: Option<&str>) -> Outcome {
+    let frame = frames::narration(now_ms(), rand::random(), text_json, intent_json);
+    let mut state = tab.state.lock();
+    state.send(frame)?;
+    state.owed_logs = state.owed_logs.saturating_add(1);
+    tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/narrate").value("outcome", "ok"));
+    Ok(r#"{"ok":true}"#.into())
+}
+
+async fn recent_actions(tab: &Tab, count: usize, kind: Option<&str>) -> Outcome {
+    await_owed_logs(tab).await?;
+    let mut entries = tab.records.log().await.map_err(|_| FailureKind::StoreDown)?;
+    if kind.is_some() {
+        entries.retain(|entry| Fields::parse(entry).and_then(|entry| entry.text("kind")).as_deref() == kind);
+    }
+    entries.truncate(count);
+    tab.audit("lap-call", |detail| {
+        detail
+            .value("tool", "describe_recent_actions")
+            .value("count", entries.len())
+            .value("kindFilter", kind.map(clip))
+    });
+    Ok(Object::new().raw("entries", &json::array(entries)).finish())
+}
+
+async fn await_owed_logs(tab: &Tab) -> Result<(), Failure> {
+    let wait = tab.expect(Awaited::OwedLogs, None, Instant::now() + OWED_LOG_PATIENCE, None)?;
+    if tab.state.lock().owed_logs == 0 {
+        return Ok(());
+    }
+    if timeout_as_none(wait.outcome().await)?.is_none() {
+        // They are not coming, and the next caller need not wait for them too.
+        tab.state.lock().owed_logs = 0;
+    }
+    Ok(())
+}
+
+/// The call has run, so a store that fails here must not fail it; the next call tries again.
+async fn activate(tab: &Tab) {
+    let realm = &tab.services.realm;
+    if realm.store.activate(realm.key(tab.bearer.tid), tab.socket).await != Ok(true) {
+        return;
+    }
+    let mut state = tab.state.lock();
+    if !state.is_active {
+        state.is_active = true;
+        state.offer(frames::ACTIVE);
+    }
+}

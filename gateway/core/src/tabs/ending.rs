@@ -1,0 +1,70 @@
+//! Why a socket ends, and what that means for its tab, its callers and its pairing.
+
+use lapgate_proto::{frames, relay::failure::Kind as FailureKind};
+use lapgate_store::Grace;
+
+use crate::realm::Realm;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// The tab closed it, or the connection broke.
+    Left,
+    /// Bad framing, or no `hello` in time.
+    Unfit,
+    NotUtf8,
+    TooOld,
+    Oversize,
+    /// It answered no ping.
+    Silent,
+    /// This replica is going away, or the store no longer names it as the owner.
+    Moved,
+    Replaced,
+    Expired,
+    Revoked,
+}
+
+impl Ending {
+    pub(super) fn last_frame(self) -> Option<&'static str> {
+        match self {
+            Self::Revoked => Some(frames::REVOKED),
+            Self::TooOld => Some(frames::HELLO_ACK),
+            _ => None,
+        }
+    }
+
+    pub(super) fn close_frame(self) -> (u16, &'static str) {
+        match self {
+            Self::Left => (1000, ""),
+            Self::Unfit => (1002, "bad framing, or no hello"),
+            Self::NotUtf8 => (1007, "text must be UTF-8"),
+            Self::TooOld => (1002, "LAP version 2 is needed"),
+            Self::Oversize => (1009, "a frame may hold at most 4 MiB"),
+            Self::Silent => (1001, "no answer to pings"),
+            Self::Moved => (1012, "reconnect"),
+            Self::Replaced => (4001, "replaced by a newer socket"),
+            Self::Expired => (4002, "the token has expired"),
+            Self::Revoked => (1000, "revoked"),
+        }
+    }
+
+    /// What the calls that were waiting on the socket are told.
+    pub(super) fn failure(self) -> FailureKind {
+        match self {
+            Self::Left | Self::Unfit | Self::NotUtf8 | Self::TooOld | Self::Expired => FailureKind::Closed,
+            Self::Silent | Self::Moved | Self::Replaced => FailureKind::Moved,
+            Self::Oversize => FailureKind::TooLarge,
+            Self::Revoked => FailureKind::Revoked,
+        }
+    }
+
+    /// `None` when the pairing is no longer this socket's to give up.
+    pub(super) fn grace(self, realm: &Realm) -> Option<Grace> {
+        match self {
+            Self::Left | Self::Unfit | Self::NotUtf8 | Self::TooOld | Self::Expired => {
+                Some(realm.grace_for_leaving())
+            }
+            Self::Oversize | Self::Silent | Self::Moved => Some(realm.grace_for_moving()),
+            Self::Replaced | Self::Revoked => None,
+        }
+    }
+}

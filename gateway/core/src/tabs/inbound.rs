@@ -1,0 +1,114 @@
+//! What the frames from a tab do. They are handled in order, and without waiting on anything.
+
+use lapgate_proto::{
+    frames::{self, FromTab},
+    json::{Fields, Object, Raw},
+    lap::CANCELLED,
+    relay::Failure,
+    text::clip,
+};
+use lapgate_store::Digest;
+use uuid::Uuid;
+
+use super::{
+    ending::Ending,
+    state::{Awaited, Outcome},
+    tab::Tab,
+};
+
+pub fn receive(tab: &Tab, frame: FromTab<'_>) {
+    match frame {
+        FromTab::Reply { id, result } => on_answer(tab, &id, Ok(result)),
+        FromTab::Error { id, code, detail } => {
+            on_answer(tab, &id, Err(Failure::of_app(clip(&code), detail.as_deref())));
+        }
+        FromTab::Log { entry } => on_log(tab, entry),
+        FromTab::StateUpdate { id: Some(id), state_after } => on_change(tab, &id, state_after),
+        // No watch asked for it.
+        FromTab::StateUpdate { id: None, .. } => {}
+        FromTab::Decision { confirm_id, approved, state_after } => {
+            on_decision(tab, &confirm_id, approved, state_after)
+        }
+        FromTab::Hello { too_old: true, .. } => _ = tab.end(Ending::TooOld),
+        FromTab::Hello { description, .. } => {
+            let description = tab.services.descriptions.share(description);
+            let mut state = tab.state.lock();
+            state.description = Some(description);
+            state.offer(frames::HELLO_ACK);
+        }
+    }
+}
+
+fn on_answer(tab: &Tab, id: &str, result: Result<Option<Raw<'_>>, Failure>) {
+    let Ok(id) = Uuid::try_parse(id) else { return };
+    let mut state = tab.state.lock();
+    let Some(waiter) = state.take_waiter(Awaited::Reply(id)) else { return };
+    state.owed_logs = state.owed_logs.saturating_add(1);
+    drop(state);
+    let outcome: Outcome = result.and_then(|result| {
+        if let Some(variant) = &waiter.variant {
+            note_message_result(tab, variant, result)?;
+        }
+        Ok(result.map_or("null", Raw::json).to_owned())
+    });
+    // A caller that has left needs no answer.
+    let _ = waiter.answer.send(outcome);
+}
+
+/// Audits what became of a message, and keeps its card if it has one. Fails if the tab does not say.
+fn note_message_result(tab: &Tab, variant: &str, result: Option<Raw<'_>>) -> Result<(), Failure> {
+    let fields = result.and_then(Raw::fields).unwrap_or_default();
+    let status = fields.text("status").unwrap_or("undefined".into());
+    let audit = |event, key, value: &str| {
+        tab.audit(event, |detail| detail.value("variant", variant).value(key, clip(value)));
+    };
+    match (&*status, fields.text("confirmId")) {
+        ("dispatched" | "confirmed", _) => audit("msg-dispatched", "status", &status),
+        ("rejected", _) => audit("msg-blocked", "status", &status),
+        ("pending-confirmation", Some(confirm_id)) => {
+            audit("confirm-proposed", "confirmId", &confirm_id);
+            tab.records.keep_proposal(&confirm_id, variant);
+        }
+        _ => return Err(Failure::internal(&format!("unexpected browser status: {}", clip(&status)))),
+    }
+    Ok(())
+}
+
+fn on_change(tab: &Tab, id: &str, state_after: Option<Raw<'_>>) {
+    let Ok(id) = Uuid::try_parse(id) else { return };
+    tab.state.lock().resolve(
+        |awaited| awaited == Awaited::Change(id),
+        || Ok(Object::new().value("status", "changed").optional("stateAfter", state_after).finish()),
+    );
+}
+
+fn on_decision(tab: &Tab, confirm_id: &str, approved: bool, state_after: Option<Raw<'_>>) {
+    let answer = if approved {
+        Object::new().value("status", "confirmed").optional("stateAfter", state_after).finish()
+    } else {
+        CANCELLED.into()
+    };
+    tab.records.keep_decision(confirm_id, approved, &answer);
+    let decision = Awaited::Decision(Digest::of(confirm_id));
+    tab.state.lock().resolve(|awaited| awaited == decision, || Ok(answer.clone()));
+}
+
+fn on_log(tab: &Tab, entry: Raw<'_>) {
+    let had_room = tab.records.keep_log_entry(entry);
+    // A tab that logs faster than its log can hold must not crowd others out of the audit.
+    if had_room {
+        tab.audit("lap-call", |detail| {
+            let entry = Fields::parse(entry.json()).unwrap_or_default();
+            let mut detail = detail.value("source", "client-log");
+            for key in ["kind", "variant", "intent"] {
+                detail = detail.value_if_some(key, entry.text(key).as_deref().map(clip));
+            }
+            detail
+        });
+    }
+    let mut state = tab.state.lock();
+    state.owed_logs = state.owed_logs.saturating_sub(1);
+    if state.owed_logs == 0 {
+        state.resolve(|awaited| awaited == Awaited::OwedLogs, || Ok(String::new()));
+    }
+}

@@ -1,0 +1,27 @@
+//! The tabs whose sockets this replica holds.
+
+mod calls;
+mod descriptions;
+mod ending;
+mod inbound;
+mod list;
+mod records;
+mod services;
+mod socket;
+mod socket_task;
+mod state;
+mod tab;
+
+pub(crate) use self::{
+    calls::TabCall,
+    descriptions::Descriptions,
+    list::{Registration, Tabs},
+    services::TabServices,
+    socket_task::serve,
+    state::Outcome,
+    tab::Tab,
+};
+pub use self::{
+    ending::Ending,
+    socket::{Incoming, Outgoing, Socket},
+};
