@@ -7,6 +7,7 @@
 
 mod allocations;
 pub mod audit;
+pub mod calls;
 mod clock;
 mod drain;
 pub mod keyring;
@@ -14,10 +15,12 @@ mod lease;
 pub mod life;
 pub mod limiter;
 pub mod meter;
+mod owners;
 pub mod principal;
 pub mod quotas;
 pub mod realm;
 pub mod refusal;
+pub mod relay;
 pub mod secret;
 mod secret_index;
 pub mod tabs;

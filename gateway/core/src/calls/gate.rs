@@ -1,0 +1,85 @@
+//! The one store operation of a call: it checks the secret, spends the rate, and says where the tab is.
+
+use std::sync::Arc;
+
+use lapgate_store::{Bearer, CallRules, ChargeId, Gate as Verdict, Owner, Secret, Tid};
+
+use crate::{
+    quotas::Quotas,
+    realm::Realm,
+    refusal::{Pause, Refusal},
+};
+
+pub struct Gate {
+    pub realm: Arc<Realm>,
+    pub quotas: Arc<Quotas>,
+}
+
+/// A secret, and the pairing that it seems to belong to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Located {
+    pub tid: Tid,
+    pub(crate) secret: Secret,
+}
+
+impl From<Bearer> for Located {
+    fn from(Bearer { tid, token }: Bearer) -> Self {
+        Self { tid, secret: Secret::Token(token) }
+    }
+}
+
+/// Proof that a call has passed the gate.
+pub struct Pass {
+    located: Located,
+    /// `None` once the call is paid for. A call for a moving tab pays when the tab is back.
+    charge: Option<ChargeId>,
+    /// `None` while the tab is moving.
+    pub(super) destination: Option<Destination>,
+    /// For a handle: the schema hash that its holder was last shown.
+    pub(crate) schema: String,
+}
+
+pub(super) struct Destination {
+    pub owner: Owner,
+    /// No call has succeeded on this socket yet.
+    pub is_first: bool,
+}
+
+impl Pass {
+    pub(crate) fn tid(&self) -> Tid {
+        self.located.tid
+    }
+}
+
+impl Gate {
+    pub async fn admit(&self, located: Located) -> Result<Pass, Refusal> {
+        let mut pass =
+            Pass { located, charge: Some(ChargeId::random()), destination: None, schema: String::new() };
+        self.check(&mut pass).await?;
+        Ok(pass)
+    }
+
+    /// Asks the store, and brings the pass up to date. However often it is asked, a call pays once.
+    pub(super) async fn check(&self, pass: &mut Pass) -> Result<(), Refusal> {
+        let quota = self.quotas.current();
+        let rules = CallRules {
+            rate: quota.call_rate,
+            sliding_ms: self.realm.settings.sliding_ttl_ms,
+            handle_idle_ms: quota.idle_ttl_ms,
+        };
+        let Located { tid, secret } = pass.located;
+        match self.realm.store.gate_call(self.realm.key(tid), secret, rules, pass.charge).await? {
+            Verdict::Open { owner, first, schema } => {
+                pass.charge = None;
+                pass.destination = Some(Destination { owner, is_first: first });
+                pass.schema = schema;
+            }
+            Verdict::Moving { .. } => pass.destination = None,
+            Verdict::Denied => return Err(Refusal::AuthFailed),
+            Verdict::Limited { retry_ms } => return Err(Refusal::RateLimited { retry_ms }),
+            Verdict::Unpaired => return Err(Refusal::Paused(Pause::SHORTLY)),
+            Verdict::Away { grace_left_ms } => return Err(Refusal::Paused(Pause::for_grace(grace_left_ms))),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! Follows a tab from replica to replica until a call has its answer, and never sends a message twice.
+//!
+//! Each attempt either finishes the call or delays it. A delayed call is *held*: it pauses, asks the gate
+//! where the tab is now, and makes another attempt, until its deadline. Only a call that is known not to
+//! have run, or that may safely run twice, is ever delayed.
+
+use std::{sync::Arc, time::Duration};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use lapgate_proto::{
+    lap::Call,
+    relay::{Failure, failure::Kind as FailureKind},
+};
+use tokio::time::{Instant, sleep_until};
+
+use super::{
+    gate::{Destination, Gate, Pass},
+    held::HeldCalls,
+};
+use crate::{
+    life::Life,
+    owners::Owners,
+    realm::Realm,
+    refusal::{Pause, Refusal, STORE_DOWN},
+    relay::{Delivery, Relay},
+    tabs::TabCall,
+};
+
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(10))
+    .with_max_delay(LONGEST_PAUSE)
+    .without_max_times();
+/// How long a call waits for the `hello` of a tab that was not moving.
+const HELLO_PATIENCE: Duration = Duration::from_secs(2);
+
+const OWNER_LOST: Refusal = Refusal::Unavailable("the replica that holds the tab is not answering");
+const TAB_BUSY: Refusal = Refusal::Busy("the tab is behind with the calls that it already has");
+const TOO_MANY_HELD: Refusal = Refusal::Busy("too many calls are waiting for their tabs to reconnect");
+
+pub struct Sender {
+    realm: Arc<Realm>,
+    gate: Arc<Gate>,
+    owners: Arc<Owners>,
+    relay: Arc<Relay>,
+    life: Life,
+    held: HeldCalls,
+}
+
+/// Why a call has no answer yet, though it may still get one.
+#[derive(Clone, Copy, PartialEq)]
+enum Delay {
+    /// The gateway ended the tab's socket, and the tab is expected on another.
+    Moving,
+    /// The socket is new, and the tab has not described its app yet.
+    NoHello,
+    /// The owner does not have the socket that the store names.
+    SocketGone,
+    OwnerUnreachable,
+}
+
+enum Attempt {
+    Done(Result<String, Refusal>),
+    Delayed(Delay),
+}
+
+impl Sender {
+    pub fn new(
+        realm: Arc<Realm>,
+        gate: Arc<Gate>,
+        owners: Arc<Owners>,
+        relay: Arc<Relay>,
+        life: Life,
+    ) -> Self {
+        Self { realm, gate, owners, relay, life, held: HeldCalls::default() }
+    }
+
+    pub(super) async fn send(&self, pass: &mut Pass, call: &Call) -> Result<String, Refusal> {
+        let began = Instant::now();
+        let sending = async {
+            match self.attempt(pass, call, call.deadline()).await {
+                Attempt::Done(result) => result,
+                Attempt::Delayed(delay) => Box::pin(self.hold(pass, call, began, delay)).await,
+            }
+        };
+        let Some(quiet_answer) = call.quiet_answer() else { return sending.await };
+        match self.life.stopping.run_until_cancelled(Box::pin(sending)).await {
+            Some(result) => result,
+            // On a replica that stops, a wait ends as if nothing had happened, and its caller waits again.
+            None => Ok(quiet_answer.into()),
+        }
+    }
+
+    async fn hold(
+        &self,
+        pass: &mut Pass,
+        call: &Call,
+        began: Instant,
+        mut delay: Delay,
+    ) -> Result<String, Refusal> {
+        let _held = self.held.hold(pass.tid()).ok_or(TOO_MANY_HELD)?;
+        let deadline = began + call.deadline();
+        let mut pauses = PAUSES.build();
+        let mut was_moving = false;
+        loop {
+            // A tab that has only ever lacked its `hello` may never say it, so it gets less time.
+            was_moving |= delay != Delay::NoHello;
+            let give_up = if was_moving { deadline } else { deadline.min(began + HELLO_PATIENCE) };
+            let now = Instant::now();
+            if now >= give_up {
+                return answer_when_out_of_time(call, delay);
+            }
+            self.orphan_if_gone(pass, delay).await?;
+            sleep_until(deadline.min(now + pauses.next().unwrap_or(LONGEST_PAUSE))).await;
+            self.gate.check(pass).await?;
+
+            // A wait has only what is left of its time. An RPC gets all of it, or it would fail in doubt.
+            let is_wait = call.quiet_answer().is_some();
+            let patience =
+                if is_wait { deadline.saturating_duration_since(Instant::now()) } else { call.deadline() };
+            match self.attempt(pass, call, patience).await {
+                Attempt::Done(result) => return result,
+                Attempt::Delayed(next) => delay = next,
+            }
+        }
+    }
+
+    /// Where the store names a socket that is no more, marks the tab as moving, so that it can resume.
+    async fn orphan_if_gone(&self, pass: &Pass, delay: Delay) -> Result<(), Refusal> {
+        let Some(Destination { owner, .. }) = &pass.destination else { return Ok(()) };
+        match delay {
+            Delay::SocketGone => self.owners.orphan(pass.tid(), owner.socket).await?,
+            Delay::OwnerUnreachable => _ = self.owners.orphan_if_dead(pass.tid(), owner).await?,
+            Delay::Moving | Delay::NoHello => {}
+        }
+        Ok(())
+    }
+
+    async fn attempt(&self, pass: &Pass, call: &Call, patience: Duration) -> Attempt {
+        let Some(Destination { owner, is_first }) = &pass.destination else {
+            return Attempt::Delayed(Delay::Moving);
+        };
+        let tab_call = TabCall { socket: owner.socket, call, patience, is_first: *is_first };
+        match self.relay.deliver(&owner.replica, tab_call).await {
+            Delivery::Answered(Ok(answer)) => Attempt::Done(Ok(answer)),
+            Delivery::Answered(Err(failure)) => self.after_failure(call, failure),
+            // It may have run, so it is never sent again.
+            Delivery::Lost if call.has_effect() => Attempt::Done(Err(OWNER_LOST.in_doubt())),
+            Delivery::Lost | Delivery::NotSent => Attempt::Delayed(Delay::OwnerUnreachable),
+        }
+    }
+
+    fn after_failure(&self, call: &Call, failure: Failure) -> Attempt {
+        let refuse = |refusal| Attempt::Done(Err(refusal));
+        match failure.kind() {
+            // The owner never sent it, and another attempt may find the tab.
+            FailureKind::NotHere => Attempt::Delayed(Delay::SocketGone),
+            FailureKind::NoHello => Attempt::Delayed(Delay::NoHello),
+            FailureKind::Leaving => Attempt::Delayed(Delay::Moving),
+            // It was sent before the tab moved, but a read or a wait can be sent again.
+            FailureKind::Moved if !call.has_effect() => Attempt::Delayed(Delay::Moving),
+
+            // The owner, or the tab itself, said no.
+            FailureKind::Busy => refuse(TAB_BUSY),
+            FailureKind::StoreDown => refuse(STORE_DOWN),
+            FailureKind::App => refuse(Refusal::of_app(failure, call.has_effect())),
+
+            // It was sent, and no usable answer came.
+            FailureKind::Moved => unanswered(call, Refusal::Paused(Pause::SHORTLY)),
+            FailureKind::Closed => {
+                unanswered(call, Refusal::Paused(Pause::for_grace(self.realm.grace_for_leaving().ms)))
+            }
+            FailureKind::Revoked => unanswered(call, Refusal::Paused(Pause::Revoked)),
+            FailureKind::Timeout => unanswered(call, Refusal::Timeout),
+            FailureKind::TooLarge => unanswered(call, Refusal::ReplyTooLarge),
+            FailureKind::Garbled => unanswered(call, Refusal::of_app(failure, true)),
+            // A later release's kind of failure reads as this one.
+            FailureKind::Unspecified => unanswered(call, OWNER_LOST),
+        }
+    }
+}
+
+fn unanswered(call: &Call, cause: Refusal) -> Attempt {
+    Attempt::Done(match call.quiet_answer() {
+        // Nothing changes in a tab that has gone.
+        Some(quiet_answer) if matches!(cause, Refusal::Paused(_)) => Ok(quiet_answer.into()),
+        _ if call.has_effect() => Err(cause.in_doubt()),
+        _ => Err(cause),
+    })
+}
+
+/// The call was never sent, so a message is known not to have run.
+fn answer_when_out_of_time(call: &Call, delay: Delay) -> Result<String, Refusal> {
+    match call.quiet_answer() {
+        Some(quiet_answer) => Ok(quiet_answer.into()),
+        None if delay == Delay::OwnerUnreachable => Err(OWNER_LOST),
+        None => Err(Refusal::Paused(Pause::SHORTLY)),
+    }
+}
