@@ -23,5 +23,6 @@ pub mod refusal;
 pub mod relay;
 pub mod secret;
 mod secret_index;
+pub mod sessions;
 pub mod tabs;
 pub mod traces;

@@ -1,0 +1,130 @@
+//! Runs a tool's call for an MCP client, whose tab is named by a handle or by its session's binding.
+
+use std::sync::Arc;
+
+use lapgate_proto::lap::{Call, schema_hash};
+use lapgate_store::{Binding, Session, StoreError};
+
+use super::{
+    early_gate::{EarlyGate, Guesses, NextCall},
+    id::SessionId,
+    ledger::{Need, Sessions},
+};
+use crate::{
+    calls::{Calls, Pass},
+    principal::{Client, Principal},
+    realm::Realm,
+    refusal::Refusal,
+};
+
+pub struct ToolCalls {
+    pub(crate) realm: Arc<Realm>,
+    pub(crate) sessions: Arc<Sessions>,
+    pub(crate) calls: Arc<Calls>,
+    pub(crate) guesses: Arc<Guesses>,
+}
+
+/// The session that a request came on.
+pub struct Resumed {
+    pub id: SessionId,
+    /// `None` for an id that is only rescuable.
+    pub(super) live: Option<Box<Session>>,
+    early_gate: EarlyGate,
+}
+
+pub struct Answer {
+    pub json: String,
+    /// The app's schema hash as the caller was last shown it and as it is now, if an `observe` found them apart.
+    pub schema_change: Option<(String, String)>,
+}
+
+impl Resumed {
+    fn binding(&self) -> Option<&Binding> {
+        self.live.as_ref()?.binding.as_ref()
+    }
+
+    /// `None` unless the session is bound to a tab.
+    pub fn principal(&self) -> Option<Principal<'_>> {
+        Some(Principal::Session { id: self.id.digest, binding: self.binding()? })
+    }
+}
+
+impl ToolCalls {
+    /// Finds a request's session, and meanwhile gates the call that it is about to make.
+    pub async fn resume(
+        &self,
+        client: Client,
+        id: SessionId,
+        need: Need,
+        next_call: Option<NextCall>,
+    ) -> Result<Resumed, Refusal> {
+        let guess = next_call.and_then(|call| self.guesses.guess(id.digest, call));
+        let (live, early_gate) =
+            tokio::join!(self.sessions.resume(client, &id, need), EarlyGate::ask(&self.calls, guess));
+        let resumed = live.map(|live| Resumed { id, live, early_gate });
+        let binding = resumed.as_ref().ok().and_then(Resumed::binding);
+        self.guesses.learn(id.digest, binding.map(|binding| binding.bearer));
+        resumed
+    }
+
+    /// Frees the slot of a session whose token has expired, which requests would otherwise keep for ever.
+    pub async fn demote_if_expired(&self, resumed: &Resumed) -> Result<(), StoreError> {
+        let Some(bearer) = resumed.live.as_ref().and_then(|session| session.standing()) else {
+            return Ok(());
+        };
+        if resumed.early_gate.has_passed(bearer.tid) {
+            return Ok(());
+        }
+        let pairing = self.realm.read_pairing(bearer.tid).await?;
+        if pairing.is_some_and(|pairing| pairing.accepts(bearer.token, self.realm.settings.sliding_ttl_ms)) {
+            return Ok(());
+        }
+        self.sessions.demote(bearer).await
+    }
+
+    /// `session` is the one that the request came on, if any, whichever principal makes the call.
+    pub async fn call(
+        &self,
+        principal: Principal<'_>,
+        session: Option<&Resumed>,
+        call: &Call,
+    ) -> Result<Answer, Refusal> {
+        let mut pass = match session.and_then(|session| session.early_gate.take(principal.secret().ok()?)) {
+            Some(early_answer) => early_answer?,
+            None => Box::pin(self.admit(principal)).await?,
+        };
+        let json = self.calls.perform(&mut pass, call).await?;
+        let schema_change = match call {
+            Call::Observe => self.note_schema(principal, &pass, schema_hash(&json)).await,
+            _ => None,
+        };
+        Ok(Answer { json, schema_change })
+    }
+
+    async fn admit(&self, principal: Principal<'_>) -> Result<Pass, Refusal> {
+        self.calls.admit(self.calls.locate(principal).await?).await
+    }
+
+    /// Remembers that the principal has now been shown this schema, and returns the change if it is one.
+    /// If the store fails, the notice is just given again.
+    async fn note_schema(
+        &self,
+        principal: Principal<'_>,
+        pass: &Pass,
+        now: String,
+    ) -> Option<(String, String)> {
+        let realm = &self.realm;
+        match principal {
+            Principal::Handle(handle) if pass.schema != now => {
+                let _ =
+                    realm.store.note_handle_schema(realm.key(pass.tid()), handle.digest().ok()?, &now).await;
+                Some((pass.schema.clone(), now))
+            }
+            Principal::Session { id, binding } if binding.schema != now => {
+                let _ = realm.store.note_session_schema(realm.name(), id, binding.handle, &now).await;
+                Some((binding.schema.clone(), now))
+            }
+            _ => None,
+        }
+    }
+}
