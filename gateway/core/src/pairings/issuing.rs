@@ -1,0 +1,166 @@
+//! Mint and claim: the two ways to get a token.
+
+use std::sync::Arc;
+
+use lapgate_store::{
+    Bearer, Digest, Limits, NewPairing, Reservation, Roster, Rotation, Status, StoreError, Tid,
+    UNPAIRED_TTL_MS,
+};
+
+use super::{
+    directory::{Directory, Found},
+    revoking::Revoker,
+};
+use crate::{
+    allocations::{Allocations, Payer},
+    audit::{Audit, Subject},
+    principal::Person,
+    quotas::Quotas,
+    realm::Realm,
+    refusal::Refusal,
+    secret::Token,
+    secret_index::SecretIndex,
+};
+
+/// How many of a user's pairings are searched for one that can make way.
+const SEARCHED_PAIRINGS: usize = 32;
+/// The least time that a claim's socket is given, however short the grace.
+const MIN_SOCKET_DUE_MS: u64 = 10_000;
+
+const USER_FULL: Refusal = Refusal::PairingCapacity("this user has maxPairingsPerUser pairings; revoke one");
+const REALM_FULL: Refusal = Refusal::PairingCapacity("the app has maxPairings pairings");
+
+pub struct Issuer {
+    pub(crate) realm: Arc<Realm>,
+    pub(crate) quotas: Arc<Quotas>,
+    pub(crate) allocations: Arc<Allocations>,
+    pub(crate) secrets: Arc<SecretIndex>,
+    pub(crate) directory: Arc<Directory>,
+    pub(crate) revoker: Arc<Revoker>,
+    pub(crate) audit: Arc<Audit>,
+}
+
+pub struct Issued {
+    pub token: String,
+    pub tid: Tid,
+    pub expires_at: u64,
+}
+
+impl Issuer {
+    /// Makes a pairing. `origin` is the gateway's own, as the page reached it.
+    pub async fn mint(&self, person: &Person, origin: &str) -> Result<Issued, Refusal> {
+        let (settings, uid) = (&self.realm.settings, person.uid());
+        let payer = match uid {
+            Some(uid) => Payer::User(uid),
+            None if settings.allow_anonymous => Payer::Address(person.address),
+            None => return Err(Refusal::AuthRequired),
+        };
+        self.allocations.pay(payer).await?;
+
+        let (tid, token) = (Tid::new_v4(), Token::generate());
+        let unpaired_ttl_ms = UNPAIRED_TTL_MS.min(settings.token_ttl_ms);
+        self.reserve_places(tid, uid, unpaired_ttl_ms).await?;
+        let new = NewPairing {
+            token: Digest::of(&token),
+            token_ttl_ms: settings.token_ttl_ms,
+            origin,
+            uid,
+            owner_only: person.user.as_ref().is_some_and(|user| user.on_socket),
+        };
+        let (expires_at, ()) = tokio::try_join!(
+            self.realm.store.create_pairing(self.realm.key(tid), &new),
+            self.secrets.add(tid, new.token, unpaired_ttl_ms),
+        )?;
+        self.audit.record(Subject { tid: Some(tid), uid }, "mint", |detail| detail.value("origin", origin));
+        Ok(Issued { token, tid, expires_at })
+    }
+
+    /// Takes a place on the user's roster, if there is a user, and one on the realm's: both or neither.
+    async fn reserve_places(&self, tid: Tid, uid: Option<&str>, ttl_ms: u64) -> Result<(), Refusal> {
+        if let Some(uid) = uid
+            && !self.reserve_for_user(tid, uid, ttl_ms).await?
+        {
+            return Err(USER_FULL);
+        }
+        if self.reserve(tid, Roster::Realm, ttl_ms).await? {
+            return Ok(());
+        }
+        if let Some(uid) = uid {
+            self.realm.store.release_pairing(self.realm.key(tid), Roster::User(Digest::of(uid))).await?;
+        }
+        Err(REALM_FULL)
+    }
+
+    async fn reserve_for_user(&self, tid: Tid, uid: &str, ttl_ms: u64) -> Result<bool, Refusal> {
+        let roster = Roster::User(Digest::of(uid));
+        if self.reserve(tid, roster, ttl_ms).await? {
+            return Ok(true);
+        }
+        Ok(self.make_room(uid).await? && self.reserve(tid, roster, ttl_ms).await?)
+    }
+
+    async fn reserve(&self, tid: Tid, roster: Roster, ttl_ms: u64) -> Result<bool, StoreError> {
+        let reserve = |limits: Arc<Limits>| async move {
+            self.realm.store.reserve_pairing(self.realm.key(tid), roster, ttl_ms, Some(&limits)).await
+        };
+        Ok(self.quotas.under_current_limits(Reservation::StaleLimits, reserve).await?
+            == Reservation::Reserved)
+    }
+
+    /// Ends the user's oldest pairing whose tab is long gone, so that closed tabs never lock them out.
+    async fn make_room(&self, uid: &str) -> Result<bool, StoreError> {
+        for entry in self.directory.page_of_user(uid, None, SEARCHED_PAIRINGS).await? {
+            let Some(pairing) = self.directory.owners.read_settled(entry.tid).await? else { continue };
+            if pairing.is_lapsed() || !pairing.is_alive(self.realm.settings.sliding_ttl_ms) {
+                self.revoker.revoke(Found { tid: entry.tid, pairing }, Some("maxPairingsPerUser")).await?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Keeps a pairing's places, and its token's index, for `ttl_ms`. False if a place has lapsed.
+    pub(crate) async fn prolong(
+        &self,
+        bearer: Bearer,
+        uid: Option<&str>,
+        ttl_ms: u64,
+    ) -> Result<bool, StoreError> {
+        let key = self.realm.key(bearer.tid);
+        for roster in Roster::all_of(uid) {
+            if self.realm.store.reserve_pairing(key, roster, ttl_ms, None).await? != Reservation::Reserved {
+                return Ok(false);
+            }
+        }
+        self.secrets.add(bearer.tid, bearer.token, ttl_ms).await?;
+        Ok(true)
+    }
+
+    /// Replaces the token of the person's own pairing, whose tab has left.
+    pub async fn claim(&self, person: &Person, tid: Tid, origin: &str) -> Result<Issued, Refusal> {
+        let Found { pairing, .. } = self.directory.own(person, tid).await?;
+        let Some(old) = pairing.token else { return Err(Refusal::NotYours) };
+        if pairing.origin != origin
+            || pairing.status != Status::PendingResume
+            || pairing.expires_at <= pairing.now
+        {
+            return Err(Refusal::NotYours);
+        }
+        let token = Token::generate();
+        let (new, token_ttl_ms) = (Digest::of(&token), self.realm.settings.token_ttl_ms);
+        if !self.prolong(Bearer { tid, token: new }, person.uid(), token_ttl_ms).await? {
+            return Err(Refusal::NotYours);
+        }
+        let socket_due_ms = self.realm.grace_for_leaving().ms.max(MIN_SOCKET_DUE_MS);
+        let rotation = Rotation { old, new, token_ttl_ms, socket_due_ms };
+        let Some(rotated) = self.realm.store.rotate_token(self.realm.key(tid), rotation).await? else {
+            self.secrets.forget(&[new]).await?;
+            return Err(Refusal::NotYours);
+        };
+        // The claim has happened; what this fails to free expires by itself.
+        let _ = self.revoker.retire(Bearer { tid, token: old }, rotated.ended_handles).await;
+        let subject = Subject { tid: Some(tid), uid: person.uid() };
+        self.audit.record(subject, "claim", |detail| detail.value("origin", origin));
+        Ok(Issued { token, tid, expires_at: rotated.expires_at })
+    }
+}

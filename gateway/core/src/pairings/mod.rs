@@ -1,0 +1,12 @@
+//! A pairing's life, in steps that span the store's slots. Each reserves first and releases last, so a
+//! crash over-counts until an expiry and never under-counts.
+
+mod directory;
+mod issuing;
+mod revoking;
+
+pub use self::{
+    directory::{Directory, Found},
+    issuing::{Issued, Issuer},
+    revoking::Revoker,
+};

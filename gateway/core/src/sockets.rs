@@ -1,0 +1,96 @@
+//! Admits a tab's socket, and gives it the pairing. Whatever can be refused is refused before the upgrade.
+
+use std::{sync::Arc, time::Duration};
+
+use lapgate_proto::quota::Rate;
+use lapgate_store::{Bearer, ChargeId, Owner, Pairing, Status};
+
+use crate::{
+    allocations::Allocations,
+    pairings::Issuer,
+    principal::User,
+    refusal::Refusal,
+    relay::Relay,
+    secret::Token,
+    secret_index::SecretIndex,
+    tabs::{self, Registration, Socket, Tab, TabServices, Tabs},
+};
+
+/// Ends the fight of two tabs that hold one token.
+const TAKEOVER_RATE: Rate = Rate::per_minute(12);
+
+pub struct Sockets {
+    pub(crate) for_tabs: Arc<TabServices>,
+    pub(crate) tabs: Arc<Tabs>,
+    pub(crate) secrets: Arc<SecretIndex>,
+    pub(crate) issuer: Arc<Issuer>,
+    pub(crate) allocations: Arc<Allocations>,
+    pub(crate) relay: Arc<Relay>,
+}
+
+/// A tab that has its pairing, and waits for the upgrade. If it is dropped, the tab counts as moving.
+pub struct Admitted {
+    registration: Registration,
+    token_life: Duration,
+}
+
+impl Admitted {
+    /// Runs for as long as the socket lasts.
+    pub fn serve(self, socket: impl Socket) -> impl Future<Output = ()> + Send {
+        tabs::serve(self.registration, socket, self.token_life)
+    }
+}
+
+impl Sockets {
+    /// `user` finds out who is at the browser, and is awaited only if the pairing is held to its user.
+    pub async fn admit(
+        &self,
+        token: Token,
+        user: impl Future<Output = Result<Option<User>, Refusal>>,
+    ) -> Result<Admitted, Refusal> {
+        if self.for_tabs.life.draining.is_cancelled() {
+            return Err(Refusal::Unavailable("this replica is draining"));
+        }
+        let (bearer, pairing) = self.secrets.verify(token).await?;
+        if pairing.owner_only && user.await?.map(|user| user.uid) != pairing.uid {
+            return Err(Refusal::NotYours);
+        }
+        let token_life_ms = pairing.expires_at - pairing.now;
+        // Until its first socket, a pairing has its places only for a few minutes.
+        if pairing.status == Status::AwaitingWs
+            && !self.issuer.prolong(bearer, pairing.uid.as_deref(), token_life_ms).await?
+        {
+            return Err(Refusal::AuthFailed);
+        }
+        if pairing.owner.is_some() {
+            self.allocations
+                .spend(&format!("takeover {}", bearer.tid), TAKEOVER_RATE, ChargeId::random())
+                .await?;
+        }
+        let registration = self.attach(bearer, pairing).await?;
+        Ok(Admitted { registration, token_life: Duration::from_millis(token_life_ms) })
+    }
+
+    async fn attach(&self, bearer: Bearer, pairing: Pairing) -> Result<Registration, Refusal> {
+        let realm = &self.for_tabs.realm;
+        let registration = self.tabs.register(Tab::new(self.for_tabs.clone(), bearer, pairing.uid));
+        let tab = &registration.tab;
+        let owner = Owner { replica: self.relay.replica.clone(), socket: tab.socket };
+        let attaching = realm.store.attach_tab(
+            realm.key(bearer.tid),
+            bearer.token,
+            realm.settings.sliding_ttl_ms,
+            &owner,
+        );
+        let attached = attaching.await?.ok_or(Refusal::AuthFailed)?;
+        tab.note_attached(attached.resumed);
+        if let Some(replaced) = &attached.replaced {
+            self.relay.dismiss(replaced, false);
+        }
+        tab.audit("claim", |detail| {
+            let detail = detail.value("transport", "ws").value("repair", attached.resumed);
+            if attached.replaced.is_some() { detail.value("takeover", true) } else { detail }
+        });
+        Ok(registration)
+    }
+}
