@@ -1,30 +1,22 @@
 //! lapgate: a gateway through which an AI assistant reads and drives a live web app.
-//! `docs/architecture.md` shows how the modules fit together.
+//! This crate has the doors, and wires them to `lapgate-core`. `docs/architecture.md` shows how.
 
 mod admin;
 mod bridge;
-mod call;
 mod config;
-mod gateway;
 mod http;
 mod identity;
-mod keyring;
 mod lap;
 mod mcp;
-mod pairing;
-mod realm;
-mod refusal;
+mod principal;
 mod relay;
-mod secret;
 mod serve;
-mod shield;
-mod tabs;
+mod sites;
 mod telemetry;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-use opentelemetry_sdk::trace::SdkTracerProvider;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use telemetry::LogFormat;
 use tokio::runtime::Builder;
 use tracing::level_filters::LevelFilter;
@@ -68,19 +60,30 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Admin(options) => admin::cli::run(options).await,
         }
     });
-    // The exporter blocks its thread, while its connection needs the runtime.
-    let flush =
-        |traces: SdkTracerProvider| runtime.block_on(runtime.spawn_blocking(move || traces.shutdown()));
-    if let Some(Ok(Err(error))) = traces.map(flush) {
-        tracing::warn!(%error, "the last spans were not exported");
+    if let Some(traces) = traces {
+        // The exporter blocks its thread, while its connection needs the runtime.
+        let flush = runtime.spawn_blocking(move || traces.shutdown());
+        if let Ok(Err(error)) = runtime.block_on(flush) {
+            tracing::warn!(%error, "the last spans were not exported");
+        }
     }
     // A read of stdin cannot be interrupted, so it is not waited for.
     runtime.shutdown_background();
     result
 }
 
+/// Exits with a message if the command line is wrong.
+fn parse_command() -> Command {
+    let matches = Command::command().get_matches();
+    let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let (Command::Serve(options), Some((_, matches))) = (&mut command, matches.subcommand()) {
+        options.note_sources(matches);
+    }
+    command
+}
+
 fn main() -> ExitCode {
-    match run(Command::parse()) {
+    match run(parse_command()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

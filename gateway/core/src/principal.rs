@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use lapgate_store::{Binding, Digest, Secret};
+use lapgate_store::{Binding, Digest, Secret, Tid};
 
 use crate::{
     refusal::Refusal,
@@ -45,6 +45,14 @@ pub struct User {
 }
 
 impl Principal<'_> {
+    /// Its pairing, where that is known without asking the store.
+    pub fn tid(self) -> Option<Tid> {
+        match self {
+            Self::Session { binding, .. } => Some(binding.bearer.tid),
+            Self::Token(_) | Self::Handle(_) => None,
+        }
+    }
+
     /// What the gate is to check.
     pub(crate) fn secret(self) -> Result<Secret, Refusal> {
         Ok(match self {

@@ -8,7 +8,7 @@ use lapgate_store::{Bearer, ChargeId, Owner, Pairing, Status};
 use crate::{
     allocations::Allocations,
     pairings::Issuer,
-    principal::User,
+    principal::Person,
     refusal::Refusal,
     relay::Relay,
     secret::Token,
@@ -42,17 +42,17 @@ impl Admitted {
 }
 
 impl Sockets {
-    /// `user` finds out who is at the browser, and is awaited only if the pairing is held to its user.
+    /// `person` finds out who is at the browser, and is awaited only if the pairing is held to its user.
     pub async fn admit(
         &self,
         token: Token,
-        user: impl Future<Output = Result<Option<User>, Refusal>>,
+        person: impl Future<Output = Result<Person, Refusal>>,
     ) -> Result<Admitted, Refusal> {
         if self.for_tabs.life.draining.is_cancelled() {
             return Err(Refusal::Unavailable("this replica is draining"));
         }
         let (bearer, pairing) = self.secrets.verify(token).await?;
-        if pairing.owner_only && user.await?.map(|user| user.uid) != pairing.uid {
+        if pairing.owner_only && person.await?.uid() != pairing.uid.as_deref() {
             return Err(Refusal::NotYours);
         }
         let token_life_ms = pairing.expires_at - pairing.now;

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, Subcommand};
 use lapgate_proto::{
     admin::{admin_client::AdminClient, revoke_request::Target, *},
@@ -129,13 +129,15 @@ async fn connect(options: &Options) -> Result<Client<impl Interceptor + use<>>> 
     let mut endpoint =
         Endpoint::from_shared(url.clone()).with_context(|| format!("--endpoint {url:?} is not a URL"))?;
     if url.starts_with("https:") {
-        let tls = match &options.tls_ca {
+        let mut tls = match &options.tls_ca {
             Some(path) => ClientTlsConfig::new()
                 .ca_certificate(Certificate::from_pem(environment::read_secret_file(path)?)),
             None => ClientTlsConfig::new().with_enabled_roots(),
         };
-        endpoint =
-            endpoint.tls_config(options.tls_name.iter().fold(tls, |tls, name| tls.domain_name(name)))?;
+        if let Some(name) = &options.tls_name {
+            tls = tls.domain_name(name);
+        }
+        endpoint = endpoint.tls_config(tls)?;
     }
     let channel =
         endpoint.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_secs(60)).connect().await;
@@ -187,10 +189,11 @@ impl Options {
     fn show(&self, answer: &(impl Table + Serialize)) -> Result<()> {
         let mut out = io::stdout().lock();
         let written = if self.json { writeln!(out, "{:#}", json!(answer)) } else { answer.print(out) };
-        // Such as `| head`.
-        let is_unwanted = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-        ensure!(written.as_ref().err().is_none_or(is_unwanted), "cannot write to stdout: {written:?}");
-        Ok(())
+        match written {
+            // The reader, such as `head`, has all that it wants.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot write to stdout"),
+        }
     }
 
     async fn execute(&self, mut client: Client<impl Interceptor>) -> Result<()> {

@@ -1,18 +1,28 @@
 //! The admin API. `proto/protos/lapgate/admin/v1/admin.proto` describes each call.
 
+use std::sync::Arc;
+
+use aws_lc_rs::constant_time::verify_slices_are_equal;
 use futures_util::future::try_join_all;
+use lapgate_core::{
+    pairings::{Directory, Found, Revoker},
+    quotas::Quotas,
+    relay::Relay,
+    replica::Replica,
+    sessions::Sessions,
+};
 use lapgate_proto::{
     admin::{admin_server::*, revoke_request::Target, *},
-    quota::QuotaSpec,
+    quota::{InvalidQuota, QuotaSpec},
+    text::clip,
 };
-use lapgate_store::{Digest, QuotaWrite, QuotaWritten, Roster, RosterEntry, StoreError, Tid};
-use tonic::{Request, Response, Status, service::interceptor::InterceptedService};
+use lapgate_store::{Digest, ListedSession, QuotaWrite, QuotaWritten, RosterEntry, StoreError};
+use tonic::{
+    Request, Response, Status,
+    service::{Interceptor, interceptor::InterceptedService},
+};
 
-use crate::{
-    gateway::{Gateway, Scope},
-    http::strip_bearer,
-    telemetry::audit::{Subject, clip},
-};
+use crate::{config::DEFAULT_REALM, http::strip_bearer};
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
@@ -20,21 +30,38 @@ const MAX_OWNER_BYTES: usize = 512;
 
 type Reply<T> = Result<Response<T>, Status>;
 
-pub struct Service(&'static Gateway);
+pub struct Service {
+    realms: Vec<Realm>,
+    relay: Arc<Relay>,
+}
+
+/// What an administrator can reach of a realm. No call to a tab is among it.
+struct Realm {
+    name: &'static str,
+    quotas: Arc<Quotas>,
+    sessions: Arc<Sessions>,
+    directory: Arc<Directory>,
+    revoker: Arc<Revoker>,
+}
 
 pub fn server(
-    gateway: &'static Gateway,
+    replica: &Replica,
     token: &str,
-) -> InterceptedService<AdminServer<Service>, impl tonic::service::Interceptor + Clone + use<>> {
+) -> InterceptedService<AdminServer<Service>, impl Interceptor + Clone + use<>> {
+    let realms = replica.realms.iter().map(|services| Realm {
+        name: services.name,
+        quotas: services.quotas.clone(),
+        sessions: services.sessions.clone(),
+        directory: services.directory.clone(),
+        revoker: services.revoker.clone(),
+    });
+    let service = Service { realms: realms.collect(), relay: replica.relay.clone() };
     // Hashes have one length, so the comparison says nothing of the token's.
     let expected = Digest::of(token);
-    AdminServer::with_interceptor(Service(gateway), move |request: Request<()>| {
+    AdminServer::with_interceptor(service, move |request: Request<()>| {
         let given =
             request.metadata().get("authorization").and_then(|value| strip_bearer(value.to_str().ok()?));
-        match aws_lc_rs::constant_time::verify_slices_are_equal(
-            &Digest::of(given.unwrap_or_default()).0,
-            &expected.0,
-        ) {
+        match verify_slices_are_equal(&Digest::of(given.unwrap_or_default()).0, &expected.0) {
             Ok(()) => Ok(request),
             Err(_) => Err(Status::unauthenticated("send `authorization: Bearer <LAPGATE_ADMIN_TOKEN>`")),
         }
@@ -49,73 +76,71 @@ fn page_size(request: &ListRequest) -> usize {
     if request.page_size == 0 { DEFAULT_PAGE } else { MAX_PAGE.min(request.page_size as usize) }
 }
 
-async fn quota_of(scope: Scope) -> Result<RealmQuota, Status> {
-    let (report, effective) = scope.refresh().await.map_err(unavailable)?;
-    let (overrides, owner) = report.quota.map(|stored| (stored.spec.into(), stored.owner)).unzip();
-    Ok(RealmQuota {
-        realm: scope.realm.name.into(),
-        effective: Some(effective.into()),
-        overrides,
-        owner: owner.unwrap_or_default(),
-    })
+/// The last pairing of the page before.
+fn parse_page_token(token: &str) -> Option<RosterEntry> {
+    let (expires_at, tid) = token.split_once('/')?;
+    // Lua's numbers are exact only so far.
+    let expires_at = expires_at.parse::<u64>().ok().filter(|ms| *ms < 1 << 53)?;
+    Some(RosterEntry { expires_at, tid: tid.parse().ok()? })
 }
 
-async fn write_quota(scope: Scope, write: QuotaWrite) -> Reply<RealmQuota> {
-    if write.owner.len() > MAX_OWNER_BYTES {
-        return Err(Status::invalid_argument(format!("owner may hold at most {MAX_OWNER_BYTES} bytes")));
+fn pairing_message(Found { tid, pairing }: Found) -> Pairing {
+    Pairing {
+        tid: tid.to_string(),
+        uid: pairing.uid.unwrap_or_default(),
+        status: pairing.status.as_str().into(),
+        label: pairing.label.unwrap_or_default(),
+        origin: pairing.origin,
+        created_at: pairing.created_at,
+        last_seen_at: pairing.last_seen_at,
+        expires_at: pairing.expires_at,
+        replica: pairing.owner.map(|owner| owner.replica).unwrap_or_default(),
     }
-    match scope.store().write_quota(scope.realm.name, &write).await.map_err(unavailable)? {
-        QuotaWritten::OwnedBy(owner) => {
-            return Err(Status::failed_precondition(format!(
+}
+
+fn session_message(ListedSession { id, session, last_seen_at }: &ListedSession) -> Session {
+    Session {
+        r#ref: id.to_string(),
+        authenticated: session.identity().is_some(),
+        tid: session.identity().map(|tid| tid.to_string()).unwrap_or_default(),
+        connected: session.binding.is_some() && !session.binding_dead,
+        created_at: session.created_at,
+        last_seen_at: *last_seen_at,
+    }
+}
+
+impl Realm {
+    async fn quota(&self) -> Result<RealmQuota, Status> {
+        let (report, effective) = self.quotas.refresh().await.map_err(unavailable)?;
+        let (overrides, owner) = match report.quota {
+            Some(stored) => (Some(stored.spec.into()), stored.owner),
+            None => (None, String::new()),
+        };
+        Ok(RealmQuota { realm: self.name.into(), effective: Some(effective.into()), overrides, owner })
+    }
+
+    async fn write_quota(&self, write: QuotaWrite) -> Reply<RealmQuota> {
+        if write.owner.len() > MAX_OWNER_BYTES {
+            return Err(Status::invalid_argument(format!("owner may hold at most {MAX_OWNER_BYTES} bytes")));
+        }
+        match self.quotas.write(&write).await.map_err(unavailable)? {
+            QuotaWritten::Changed | QuotaWritten::Unchanged => self.quota().await.map(Response::new),
+            QuotaWritten::OwnedBy(owner) => Err(Status::failed_precondition(format!(
                 "this quota is owned by {owner}; change it there, or use force"
-            )));
-        }
-        QuotaWritten::Unchanged => {}
-        QuotaWritten::Changed => {
-            let event = if write.spec.is_some() { "quota-set" } else { "quota-cleared" };
-            scope.audit(Subject::default(), event, |detail| {
-                detail
-                    .value("by", "admin")
-                    .value("owner", &write.owner)
-                    .value("force", write.force)
-                    .value("overrides", write.spec)
-            });
-        }
-    }
-    quota_of(scope).await.map(Response::new)
-}
-
-/// False if there was no live pairing to end.
-async fn revoke_one(scope: Scope, tid: Tid) -> Result<bool, StoreError> {
-    let Some(pairing) = scope.store().read_pairing(scope.key(tid)).await? else { return Ok(false) };
-    let was_live = pairing.token.is_some();
-    scope.revoke(tid, pairing, Some("admin")).await.map(|()| was_live)
-}
-
-async fn revoke_user(scope: Scope, uid: &str) -> Result<u32, StoreError> {
-    let (mut revoked, mut after) = (0, None);
-    loop {
-        let page = scope
-            .store()
-            .list_roster(scope.realm.name, Roster::User(Digest::of(uid)), after, DEFAULT_PAGE)
-            .await?;
-        for entry in &page {
-            revoked += u32::from(revoke_one(scope, entry.tid).await?);
-        }
-        after = page.last().copied();
-        if page.len() < DEFAULT_PAGE {
-            return Ok(revoked);
+            ))),
         }
     }
 }
 
 impl Service {
-    fn scope(&self, realm: &str) -> Result<Scope, Status> {
-        self.0.scope(realm).ok_or_else(|| {
-            let known: Vec<_> = self.0.realms.iter().map(|realm| realm.name).collect();
+    /// An empty name means the default realm.
+    fn realm(&self, name: &str) -> Result<&Realm, Status> {
+        let wanted = if name.is_empty() { DEFAULT_REALM } else { name };
+        self.realms.iter().find(|realm| realm.name == wanted).ok_or_else(|| {
+            let known: Vec<_> = self.realms.iter().map(|realm| realm.name).collect();
             Status::not_found(format!(
                 "there is no realm {:?}; the gateway has: {}",
-                clip(realm),
+                clip(name),
                 known.join(", ")
             ))
         })
@@ -125,33 +150,34 @@ impl Service {
 #[tonic::async_trait]
 impl Admin for Service {
     async fn list_quotas(&self, _: Request<ListQuotasRequest>) -> Reply<ListQuotasResponse> {
-        Ok(Response::new(ListQuotasResponse { quotas: try_join_all(self.0.scopes().map(quota_of)).await? }))
+        let quotas = try_join_all(self.realms.iter().map(Realm::quota)).await?;
+        Ok(Response::new(ListQuotasResponse { quotas }))
     }
 
     async fn get_quota(&self, request: Request<GetQuotaRequest>) -> Reply<RealmQuota> {
-        quota_of(self.scope(&request.get_ref().realm)?).await.map(Response::new)
+        self.realm(&request.get_ref().realm)?.quota().await.map(Response::new)
     }
 
     async fn set_quota(&self, request: Request<SetQuotaRequest>) -> Reply<RealmQuota> {
         let SetQuotaRequest { realm, overrides, owner, force } = request.into_inner();
-        let scope = self.scope(&realm)?;
-        let spec = QuotaSpec::try_from(&overrides.unwrap_or_default());
-        let spec = spec.and_then(|spec| spec.check_over(&scope.realm.config.quota).map(|()| spec));
-        let spec = spec.map_err(|error| Status::invalid_argument(error.to_string()))?;
-        write_quota(scope, QuotaWrite { spec: Some(spec), owner, force }).await
+        let realm = self.realm(&realm)?;
+        let invalid = |error: InvalidQuota| Status::invalid_argument(error.to_string());
+        let spec = QuotaSpec::try_from(&overrides.unwrap_or_default()).map_err(invalid)?;
+        spec.check_over(realm.quotas.configured()).map_err(invalid)?;
+        realm.write_quota(QuotaWrite { spec: Some(spec), owner, force }).await
     }
 
     async fn clear_quota(&self, request: Request<ClearQuotaRequest>) -> Reply<RealmQuota> {
         let ClearQuotaRequest { realm, owner, force } = request.into_inner();
-        write_quota(self.scope(&realm)?, QuotaWrite { spec: None, owner, force }).await
+        self.realm(&realm)?.write_quota(QuotaWrite { spec: None, owner, force }).await
     }
 
     async fn get_usage(&self, request: Request<GetUsageRequest>) -> Reply<Usage> {
-        let scope = self.scope(&request.get_ref().realm)?;
+        let realm = self.realm(&request.get_ref().realm)?;
         let ((report, effective), replicas) =
-            tokio::try_join!(scope.refresh(), scope.store().list_replicas()).map_err(unavailable)?;
+            tokio::try_join!(realm.quotas.refresh(), self.relay.live_replicas()).map_err(unavailable)?;
         Ok(Response::new(Usage {
-            realm: scope.realm.name.into(),
+            realm: realm.name.into(),
             sessions: report.usage.sessions as u32,
             unauthenticated_sessions: report.usage.provisional as u32,
             resurrectable_sessions: report.usage.resurrectable as u32,
@@ -163,77 +189,43 @@ impl Admin for Service {
 
     async fn list_pairings(&self, request: Request<ListRequest>) -> Reply<ListPairingsResponse> {
         let request = request.into_inner();
-        let (scope, size) = (self.scope(&request.realm)?, page_size(&request));
-        let parse = |token: &str| {
-            let (expires_at, tid) = token.split_once('/')?;
-            Some(RosterEntry {
-                expires_at: expires_at.parse::<u64>().ok().filter(|ms| *ms < 1 << 53)?,
-                tid: tid.parse().ok()?,
-            })
+        let realm = self.realm(&request.realm)?;
+        let after = match request.page_token.as_str() {
+            "" => None,
+            token => Some(
+                parse_page_token(token).ok_or(Status::invalid_argument("this is no page token of ours"))?,
+            ),
         };
-        let after = Some(request.page_token.as_str()).filter(|token| !token.is_empty()).map(parse);
-        let after = after
-            .map(|entry| entry.ok_or(Status::invalid_argument("this is no page token of ours")))
-            .transpose()?;
-        let entries = scope
-            .store()
-            .list_roster(scope.realm.name, Roster::Realm, after, size)
-            .await
-            .map_err(unavailable)?;
-        let records =
-            try_join_all(entries.iter().map(|entry| scope.store().read_pairing(scope.key(entry.tid))));
-        let pairings =
-            entries.iter().zip(records.await.map_err(unavailable)?).filter_map(|(entry, record)| {
-                record.filter(|record| record.token.is_some()).map(|record| Pairing {
-                    tid: entry.tid.to_string(),
-                    uid: record.uid.unwrap_or_default(),
-                    status: record.status.as_str().into(),
-                    label: record.label.unwrap_or_default(),
-                    origin: record.origin,
-                    created_at: record.created_at,
-                    last_seen_at: record.last_seen_at,
-                    expires_at: record.expires_at,
-                    replica: record.owner.map(|owner| owner.replica).unwrap_or_default(),
-                })
-            });
-        let next = entries.get(size - 1).map(|last| format!("{}/{}", last.expires_at, last.tid));
+        let (found, next) = realm.directory.page(after, page_size(&request)).await.map_err(unavailable)?;
         Ok(Response::new(ListPairingsResponse {
-            pairings: pairings.collect(),
-            next_page_token: next.unwrap_or_default(),
+            pairings: found.into_iter().map(pairing_message).collect(),
+            next_page_token: next.map(|last| format!("{}/{}", last.expires_at, last.tid)).unwrap_or_default(),
         }))
     }
 
     async fn list_sessions(&self, request: Request<ListRequest>) -> Reply<ListSessionsResponse> {
         let request = request.into_inner();
-        let (scope, size) = (self.scope(&request.realm)?, page_size(&request));
-        let page = scope
-            .store()
-            .list_sessions(scope.realm.name, clip(&request.page_token), size)
-            .await
-            .map_err(unavailable)?;
-        let sessions = page.iter().map(|listed| Session {
-            r#ref: listed.id.to_string(),
-            authenticated: listed.session.identity().is_some(),
-            tid: listed.session.identity().map(|tid| tid.to_string()).unwrap_or_default(),
-            connected: listed.session.binding.is_some() && !listed.session.binding_dead,
-            created_at: listed.session.created_at,
-            last_seen_at: listed.last_seen_at,
-        });
-        let next_page_token = page.get(size - 1).map(|last| last.cursor()).unwrap_or_default();
-        Ok(Response::new(ListSessionsResponse { sessions: sessions.collect(), next_page_token }))
+        let (realm, size) = (self.realm(&request.realm)?, page_size(&request));
+        let page = realm.sessions.page(clip(&request.page_token), size).await.map_err(unavailable)?;
+        Ok(Response::new(ListSessionsResponse {
+            sessions: page.iter().map(session_message).collect(),
+            next_page_token: page.get(size - 1).map(ListedSession::cursor).unwrap_or_default(),
+        }))
     }
 
     async fn revoke(&self, request: Request<RevokeRequest>) -> Reply<RevokeResponse> {
         let RevokeRequest { realm, target } = request.into_inner();
-        let scope = self.scope(&realm)?;
+        let revoker = &self.realm(&realm)?.revoker;
         let revoked = match target {
             Some(Target::Tid(tid)) => {
                 let tid = tid.parse().map_err(|_| Status::invalid_argument("a tid is a UUID"))?;
-                let was_live = revoke_one(scope, tid).await.map_err(unavailable)?;
-                was_live.then_some(1).ok_or(Status::not_found("there is no such pairing"))?
+                if !revoker.revoke_any(tid).await.map_err(unavailable)? {
+                    return Err(Status::not_found("there is no such pairing"));
+                }
+                1
             }
             Some(Target::Uid(uid)) if !uid.is_empty() => {
-                revoke_user(scope, &uid).await.map_err(unavailable)?
+                revoker.revoke_user(&uid).await.map_err(unavailable)?
             }
             _ => return Err(Status::invalid_argument("name a tid or a uid")),
         };
@@ -242,28 +234,13 @@ impl Admin for Service {
 
     async fn evict_session(&self, request: Request<EvictSessionRequest>) -> Reply<EvictSessionResponse> {
         let EvictSessionRequest { realm, r#ref } = request.into_inner();
-        let scope = self.scope(&realm)?;
+        let realm = self.realm(&realm)?;
         let id = r#ref
             .parse()
             .map_err(|_| Status::invalid_argument("a ref is 64 hex digits, as ListSessions gives it"))?;
-        let session = scope
-            .store()
-            .evict_session(scope.realm.ledger(&scope.realm.limits()), id)
-            .await
-            .map_err(unavailable)?;
-        let session = session.ok_or(Status::not_found("there is no such session"))?;
-        if let Some(binding) = &session.binding {
-            scope
-                .store()
-                .drop_handle(scope.key(binding.bearer.tid), binding.handle)
-                .await
-                .map_err(unavailable)?;
+        if !realm.sessions.evict(id).await.map_err(unavailable)? {
+            return Err(Status::not_found("there is no such session"));
         }
-        self.0.metrics.note_sessions(scope.realm.name, "evicted", 1);
-        let subject = Subject { tid: session.identity(), uid: None };
-        scope.audit(subject, "session-evicted", |detail| {
-            detail.value("by", "admin").value("ref", id.to_string())
-        });
         Ok(Response::new(EvictSessionResponse {}))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
+use lapgate_core::secret::Handle;
 use lapgate_mcp::{
     errors::{NoTab, Step, ToolError},
     invocation::{Action, Invocation},
@@ -15,7 +16,6 @@ use parking_lot::Mutex;
 use url::Url;
 
 use super::lap_client::{LapClient, Target};
-use crate::secret::HANDLE;
 
 /// Past this many, the least recently used handle ends.
 const MAX_HANDLES: usize = 64;
@@ -90,7 +90,7 @@ impl Bindings {
         let target = Target { url, token: token.to_owned() };
         let observed = self.client.call(&target, &Call::Observe).await;
         let observed = observed.map_err(|error| ToolError::refused(Step::FirstObserve, error))?;
-        let (handle, _) = HANDLE.generate();
+        let handle = Handle::generate();
         let mut all = self.all.lock();
         all.push_front(Arc::new(Binding {
             handle: handle.clone(),

@@ -10,7 +10,7 @@ use lapgate_proto::{
 use reqwest::{Client, Response, StatusCode, header, redirect::Policy};
 use url::Url;
 
-use crate::http::{header_text, read_response};
+use crate::http::{bodies::read_response, header_text, is_loopback};
 
 /// Beyond the time that the server may take, before and after a tab's move.
 const MARGIN: Duration = Duration::from_secs(5);
@@ -44,7 +44,7 @@ impl LapClient {
     }
 
     pub async fn call(&self, Target { url, token }: &Target, call: &Call) -> Result<String, LapError> {
-        let client = if url.host().is_some_and(|host| crate::http::is_loopback(&host.to_owned())) {
+        let client = if url.host().is_some_and(|host| is_loopback(&host.to_owned())) {
             &self.local
         } else {
             &self.remote

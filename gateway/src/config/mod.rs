@@ -6,6 +6,7 @@ pub mod values;
 use std::{collections::HashSet, fs, path::Path, path::PathBuf};
 
 use anyhow::Context;
+use lapgate_core::realm::Settings;
 use lapgate_mcp::server::Profile;
 use lapgate_proto::quota::{Bounded, Count, Millis, QuotaSpec, Rate};
 use serde::Deserialize;
@@ -134,6 +135,21 @@ impl Default for RealmConfig {
 }
 
 impl RealmConfig {
+    /// The part that core goes by.
+    pub fn settings(&self, name: &str) -> Settings {
+        Settings {
+            // A metric's label lives as long as the process.
+            name: name.to_owned().leak(),
+            allow_anonymous: self.allow_anonymous,
+            deny_message_types: self.deny_message_types.clone(),
+            quota: *self.quota,
+            sliding_ttl_ms: self.sliding_ttl_ms.get(),
+            pairing_grace_ms: self.pairing_grace_ms.get(),
+            token_ttl_ms: self.token_ttl_ms.get(),
+            mcp_path: self.mcp_path.0.clone(),
+        }
+    }
+
     pub fn mcp_profile(&self) -> Profile {
         Profile {
             name: self.server_name.clone(),
@@ -174,15 +190,21 @@ pub struct IdentityConfig {
     pub trusted_header: Option<TrustedHeaderConfig>,
 }
 
-impl Consistent for IdentityConfig {
-    fn check(&self) -> Result<(), String> {
+impl IdentityConfig {
+    pub fn provider_count(&self) -> usize {
         let given = [
             self.signed_cookie.is_some(),
             self.jwt.is_some(),
             self.forward_auth.is_some(),
             self.trusted_header.is_some(),
         ];
-        if given.into_iter().filter(|given| *given).count() > 1 {
+        given.into_iter().filter(|given| *given).count()
+    }
+}
+
+impl Consistent for IdentityConfig {
+    fn check(&self) -> Result<(), String> {
+        if self.provider_count() > 1 {
             return Err("give only one of signedCookie, jwt, forwardAuth and trustedHeader".into());
         }
         if self
@@ -238,6 +260,11 @@ impl Config {
 
     fn parse(text: &str) -> Result<Self, serde_norway::Error> {
         serde_norway::from_str::<Checked<Self>>(text.trim_start_matches('\u{feff}')).map(|config| config.0)
+    }
+
+    /// With its name, in the file's order.
+    pub fn each_realm(&self) -> impl Iterator<Item = (&str, &RealmConfig)> {
+        self.realms.0.iter().map(|(name, realm)| (name.as_str(), &realm.0))
     }
 
     pub fn is_behind_proxy(&self) -> bool {

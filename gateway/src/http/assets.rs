@@ -9,7 +9,7 @@ use axum::{
 use include_dir::{Dir, include_dir};
 use lapgate_store::Digest;
 
-use crate::gateway::Scope;
+use super::headers::header_text;
 
 static CLIENT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../kit/client");
 static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
@@ -28,16 +28,16 @@ fn content_type(path: &str) -> Option<&'static str> {
 }
 
 fn with_file(
-    router: Router<Scope>,
+    router: Router,
     path: &str,
     bytes: &'static [u8],
     extra: (header::HeaderName, &'static str),
-) -> Router<Scope> {
+) -> Router {
     let Some(content_type) = content_type(path) else { return router };
     let tag = format!("\"{}\"", Digest::of(bytes));
     let serve = async move |request: HeaderMap| -> Response {
         let is_cached =
-            super::header_text(&request, header::IF_NONE_MATCH).is_some_and(|cached| cached.contains(&tag));
+            header_text(&request, header::IF_NONE_MATCH).is_some_and(|cached| cached.contains(&tag));
         let headers = [
             (header::CONTENT_TYPE, content_type),
             (header::CACHE_CONTROL, "no-cache"),
@@ -54,7 +54,13 @@ fn with_file(
     router.route(path, get(serve))
 }
 
-pub fn routes(with_demo: bool) -> Router<Scope> {
+/// Whether the path is that of a file of the browser client.
+pub fn is_client(path: &str) -> bool {
+    path == "/agent/client.js"
+        || path.strip_prefix("/agent/client/").is_some_and(|file| CLIENT.contains(file))
+}
+
+pub fn routes(with_demo: bool) -> Router {
     let any_origin = || (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*");
     let mut router = with_file(Router::new(), "/agent/client.js", CLIENT_ENTRY, any_origin());
     for file in CLIENT.files() {
@@ -65,7 +71,10 @@ pub fn routes(with_demo: bool) -> Router<Scope> {
             any_origin(),
         );
     }
-    for file in DEMO.files().filter(|_| with_demo) {
+    if !with_demo {
+        return router;
+    }
+    for file in DEMO.files() {
         let path = format!("/{}", file.path().display()).replace("index.html", "");
         router = with_file(router, &path, file.contents(), (header::CONTENT_SECURITY_POLICY, DEMO_POLICY));
     }

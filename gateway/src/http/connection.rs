@@ -4,6 +4,10 @@ use std::{
     io::{self, IoSlice},
     mem::MaybeUninit,
     pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     task::{Context, Poll, ready},
     time::Duration,
 };
@@ -16,8 +20,6 @@ use tokio::{
     time::{Sleep, sleep, timeout},
 };
 
-use crate::gateway::Gateway;
-
 /// A WebSocket reads in pieces as small as its idle buffer. Reading ahead spares a system call for each.
 const SMALL_READ_BYTES: usize = 4096;
 const READ_AHEAD_BYTES: usize = 32 * 1024;
@@ -27,6 +29,27 @@ const LINGER: Duration = Duration::from_secs(1);
 /// Keeps a flood past the connection limit from holding file descriptors of its own.
 static LINGERING: Semaphore = Semaphore::const_new(256);
 
+/// Counts the public connections against `maxConnections`. Clones share the count.
+#[derive(Clone)]
+pub struct OpenConnections {
+    count: Arc<AtomicU64>,
+    max: u64,
+}
+
+impl OpenConnections {
+    pub fn new(max: u64) -> Self {
+        Self { count: Arc::default(), max }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Ordering::Relaxed)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.count() >= self.max
+    }
+}
+
 /// Counted for as long as it is open, also after it has become a WebSocket.
 pub struct Connection {
     /// Taken only by `drop`.
@@ -34,7 +57,7 @@ pub struct Connection {
     stalled: Option<Pin<Box<Sleep>>>,
     /// Read from the socket, and not yet asked for.
     surplus: Bytes,
-    pub gateway: &'static Gateway,
+    open: OpenConnections,
 }
 
 /// Closing with unread input resets the connection, which can destroy a refusal before it is read.
@@ -52,7 +75,7 @@ pub fn close_gently(mut stream: TcpStream, last_words: &'static [u8]) {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.gateway.metrics.connections.dec();
+        self.open.count.fetch_sub(1, Ordering::Relaxed);
         if let Some(stream) = self.stream.take() {
             close_gently(stream, b"");
         }
@@ -60,11 +83,11 @@ impl Drop for Connection {
 }
 
 impl Connection {
-    pub fn new(gateway: &'static Gateway, stream: TcpStream) -> Self {
+    pub fn new(stream: TcpStream, open: OpenConnections) -> Self {
         // It fails only on a connection that is already dead, which the first read will show.
         let _ = stream.set_nodelay(true);
-        gateway.metrics.connections.inc();
-        Self { stream: Some(stream), stalled: None, surplus: Bytes::new(), gateway }
+        open.count.fetch_add(1, Ordering::Relaxed);
+        Self { stream: Some(stream), stalled: None, surplus: Bytes::new(), open }
     }
 
     fn stream(&mut self) -> io::Result<Pin<&mut TcpStream>> {

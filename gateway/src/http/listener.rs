@@ -2,17 +2,17 @@
 
 use std::{convert::Infallible, net::IpAddr, pin::pin, time::Duration};
 
-use axum::{body::Body, http::Request, serve::Listener};
+use axum::{body::Body, extract::Request, response::Response, serve::Listener};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
-use tokio_util::task::TaskTracker;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower::{ServiceExt, util::BoxCloneSyncService};
 
-use super::{
-    Sites,
-    connection::{Connection, close_gently},
-};
-use crate::gateway::Gateway;
+use super::connection::{Connection, OpenConnections, close_gently};
+
+/// It finds the peer's `IpAddr` among each request's extensions.
+pub type HttpService = BoxCloneSyncService<Request, Response, Infallible>;
 
 /// Also how long an idle connection is kept, so it is above the 60 s after which balancers drop theirs.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
@@ -23,29 +23,37 @@ content-type: application/json\r\ncontent-length: 74\r\n\r\n\
 {\"error\":{\"code\":\"busy\",\"detail\":\"this replica has too many connections\"}}";
 
 /// Returns once the replica is stopping and every request has its answer.
-pub async fn serve(gateway: &'static Gateway, mut listener: TcpListener) {
-    let sites: &'static Sites = Box::leak(Box::new(Sites::new(gateway)));
-    let connections = TaskTracker::new();
+pub async fn serve(
+    mut listener: TcpListener,
+    service: HttpService,
+    open: OpenConnections,
+    stopping: CancellationToken,
+) {
+    let tasks = TaskTracker::new();
     // axum's `accept` waits out errors such as a lack of file descriptors.
-    while let Some((stream, peer)) =
-        gateway.life.stopping.run_until_cancelled(Listener::accept(&mut listener)).await
-    {
-        if gateway.metrics.connections.get() as u64 >= gateway.config.max_connections.get() {
+    while let Some((stream, peer)) = stopping.run_until_cancelled(Listener::accept(&mut listener)).await {
+        if open.is_full() {
             close_gently(stream, FULL);
             continue;
         }
-        connections.spawn(converse(sites, Connection::new(gateway, stream), peer.ip()));
+        let connection = Connection::new(stream, open.clone());
+        // A token of its own, so that polling it does not contend with every other connection.
+        tasks.spawn(serve_connection(connection, peer.ip(), service.clone(), stopping.child_token()));
     }
     drop(listener);
-    connections.close();
-    connections.wait().await;
+    tasks.close();
+    tasks.wait().await;
 }
 
-async fn converse(sites: &'static Sites, connection: Connection, peer: IpAddr) {
-    // A token of its own, so that polling it does not contend with every other connection.
-    let stopping = connection.gateway.life.stopping.child_token();
-    let service = service_fn(move |request: Request<Incoming>| async move {
-        Ok::<_, Infallible>(sites.handle(request.map(Body::new), peer).await)
+async fn serve_connection(
+    connection: Connection,
+    peer: IpAddr,
+    service: HttpService,
+    stopping: CancellationToken,
+) {
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(peer);
+        service.clone().oneshot(request.map(Body::new))
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES);

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use axum::http::{HeaderName, StatusCode, header};
+use lapgate_core::{principal::User, refusal::Refusal};
 
-use super::{PROVIDER_DOWN, User, provider_client, sole_value};
-use crate::{config::ForwardAuthConfig, http::Visit, refusal::Refusal};
+use super::credentials::{PROVIDER_DOWN, provider_client, sole_value};
+use crate::{config::ForwardAuthConfig, http::Head};
 
 pub struct ForwardAuth {
     client: reqwest::Client,
@@ -22,15 +23,13 @@ impl ForwardAuth {
         })
     }
 
-    pub async fn user(&self, visit: &Visit) -> Result<Option<User>, Refusal> {
+    pub async fn user(&self, head: &Head) -> Result<Option<User>, Refusal> {
         let mut request =
-            self.client.get(self.url.clone()).header("x-forwarded-for", visit.address.to_string());
+            self.client.get(self.url.clone()).header("x-forwarded-for", head.address.to_string());
         for name in [header::COOKIE, header::AUTHORIZATION] {
-            request = visit
-                .headers
-                .get_all(&name)
-                .iter()
-                .fold(request, |request, value| request.header(&name, value));
+            for value in head.headers.get_all(&name) {
+                request = request.header(&name, value);
+            }
         }
         let response = request.send().await.map_err(|error| {
             tracing::warn!(
@@ -43,7 +42,7 @@ impl ForwardAuth {
             status if status.is_success() => {
                 Ok(sole_value(response.headers(), &self.uid_header).map(|uid| User {
                     uid: uid.to_owned(),
-                    on_socket: !visit.headers.contains_key(header::AUTHORIZATION),
+                    on_socket: !head.headers.contains_key(header::AUTHORIZATION),
                 }))
             }
             // A redirect is how many apps send a stranger to their login page.

@@ -4,16 +4,16 @@ use std::{sync::Arc, time::Duration};
 
 use axum::http::{HeaderMap, header};
 use jsonwebtoken::{AlgorithmFamily, DecodingKey, Validation, jwk::Jwk};
+use lapgate_core::{principal::User, refusal::Refusal};
 use parking_lot::RwLock;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::{sync::Mutex, time::Instant};
 
-use super::{PROVIDER_DOWN, User, provider_client};
+use super::credentials::{PROVIDER_DOWN, cookie, provider_client};
 use crate::{
     config::JwtConfig,
-    http::{read_response, strip_bearer},
-    refusal::Refusal,
+    http::{bodies::read_response, header_text, strip_bearer},
 };
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
@@ -56,17 +56,8 @@ impl Jwt {
     }
 
     pub async fn user(&self, headers: &HeaderMap) -> Result<Option<User>, Refusal> {
-        let in_cookie = self.config.cookie.as_ref().and_then(|name| super::cookie(headers, name));
-        let default_header = self.config.cookie.is_none().then_some(&header::AUTHORIZATION);
-        let in_header = self
-            .config
-            .header
-            .as_deref()
-            .or(default_header)
-            .and_then(|name| headers.get(name)?.to_str().ok());
-        let Some(token) = in_cookie.or(in_header.map(|value| strip_bearer(value).unwrap_or(value))) else {
-            return Ok(None);
-        };
+        let in_cookie = self.config.cookie.as_ref().and_then(|name| cookie(headers, name));
+        let Some(token) = in_cookie.as_deref().or(self.token_in_header(headers)) else { return Ok(None) };
         let Ok(header) = jsonwebtoken::decode_header(token) else { return Ok(None) };
 
         let mut validation = Validation::new(header.alg);
@@ -87,6 +78,15 @@ impl Jwt {
             }
         });
         Ok(uid.map(|uid| User { uid, on_socket: in_cookie.is_some() }))
+    }
+
+    fn token_in_header<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
+        let value = match (&self.config.header, &self.config.cookie) {
+            (Some(name), _) => header_text(headers, &name.0)?,
+            (None, None) => header_text(headers, header::AUTHORIZATION)?,
+            (None, Some(_)) => return None,
+        };
+        Some(strip_bearer(value).unwrap_or(value))
     }
 
     /// The cached keys, fetched anew when they are old or lack this id, as they do after a rotation.

@@ -7,6 +7,7 @@ use aws_lc_rs::hmac;
 use axum::http::HeaderMap;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 
+use super::credentials::cookie;
 use crate::config::{SignedCookieConfig, environment::read_secret_file};
 
 const MIN_KEY_LENGTH: usize = 32;
@@ -32,10 +33,11 @@ impl SignedCookie {
         Ok(Self { name: config.name.clone(), key: hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()) })
     }
 
-    pub fn uid<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
+    pub fn uid(&self, headers: &HeaderMap) -> Option<String> {
+        let value = cookie(headers, &self.name)?;
         // At the last dot, since a uid is often an email address.
-        let (uid, signature) = super::cookie(headers, &self.name)?.rsplit_once('.')?;
+        let (uid, signature) = value.rsplit_once('.')?;
         hmac::verify(&self.key, uid.as_bytes(), &BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?).ok()?;
-        Some(uid)
+        Some(uid.to_owned())
     }
 }

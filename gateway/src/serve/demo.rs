@@ -2,7 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::options::DEFAULT_LISTEN;
+use super::{
+    options::{self, DEFAULT_LISTEN},
+    start::start,
+};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -19,10 +22,11 @@ pub async fn run(Options { listen }: Options) -> Result<()> {
         addresses?.all(|address| address.ip().is_loopback()),
         "the demo lets anyone pair, so it listens on loopback only; for {listen}, use `lapgate serve`"
     );
-    let options = super::Options { allow_anonymous: true, ..super::Options::listening_on(listen) };
+    let mut options = options::Options::listening_on(listen);
+    options.allow_anonymous = true;
     let mut config = options.load_config()?;
     (config.demo, config.audit) = (true, false);
-    let running = super::start(&options, config).await?;
+    let running = start(&options, config).await?;
     let url = format!("http://{}", running.address);
     println!(
         "\nThe demo is running. Stop it with Ctrl-C.\n\n  \

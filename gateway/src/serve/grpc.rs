@@ -1,69 +1,72 @@
 //! The gRPC listener: the relay, the admin API, health and reflection.
 
 use anyhow::{Context, Result};
-use lapgate_proto::admin;
+use lapgate_core::{life::Life, replica::Replica};
+use lapgate_proto::admin::{DESCRIPTORS, admin_server::SERVICE_NAME};
 use tokio::net::TcpListener;
 use tonic::transport::{Server, ServerTlsConfig, server::TcpIncoming};
-use tonic_health::ServingStatus;
+use tonic_health::{ServingStatus, server::HealthReporter};
 use tonic_reflection::server::Builder as Reflection;
 
 use crate::{
-    gateway::Gateway,
+    admin,
     relay::{self, PING_INTERVAL, PING_TIMEOUT, WINDOW_BYTES},
 };
 
 /// The future ends once the replica is stopping and every stream has closed.
 pub fn serve(
-    gateway: &'static Gateway,
+    replica: &Replica,
     listener: TcpListener,
     tls: Option<ServerTlsConfig>,
     admin_token: Option<String>,
-) -> Result<impl Future<Output = ()>> {
+) -> Result<impl Future<Output = ()> + use<>> {
     let (reporter, health) = tonic_health::server::health_reporter();
     let reflection = || {
-        let descriptors = [admin::DESCRIPTORS, tonic_health::pb::FILE_DESCRIPTOR_SET];
-        descriptors
-            .into_iter()
-            .fold(Reflection::configure(), Reflection::register_encoded_file_descriptor_set)
+        Reflection::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let server = Server::builder()
+    let mut server = Server::builder()
         .http2_keepalive_interval(Some(PING_INTERVAL))
         .http2_keepalive_timeout(Some(PING_TIMEOUT))
         .initial_stream_window_size(WINDOW_BYTES)
         .initial_connection_window_size(WINDOW_BYTES);
-    let mut server = tls
-        .into_iter()
-        .try_fold(server, Server::tls_config)
-        .context("bad --grpc-tls-cert or --grpc-tls-key")?;
-    let router = server
-        .add_service(relay::service::server(gateway))
+    if let Some(tls) = tls {
+        server = server.tls_config(tls).context("bad --grpc-tls-cert or --grpc-tls-key")?;
+    }
+    let mut router = server
+        .add_service(relay::server(replica.answerer.clone()))
         .add_service(health)
         .add_service(reflection().build_v1()?)
-        .add_service(reflection().build_v1alpha()?)
-        .add_optional_service(
-            admin_token.as_deref().map(|token| crate::admin::service::server(gateway, token)),
-        );
+        .add_service(reflection().build_v1alpha()?);
+    // The empty name stands for the whole server.
+    let mut names = vec![""];
+    if let Some(token) = admin_token {
+        router = router.add_service(admin::service::server(replica, &token));
+        names.push(SERVICE_NAME);
+    }
+    tokio::spawn(report_health(reporter, names, replica.life.clone()));
 
-    let life = &gateway.life;
-    let names =
-        ["", admin::admin_server::SERVICE_NAME].into_iter().take(1 + usize::from(admin_token.is_some()));
-    tokio::spawn(async move {
-        let stages = [
-            (ServingStatus::NotServing, &life.ready),
-            (ServingStatus::Serving, &life.draining),
-            (ServingStatus::NotServing, &life.stopping),
-        ];
-        for (status, until) in stages {
-            for name in names.clone() {
-                reporter.set_service_status(name, status).await;
-            }
-            until.cancelled().await;
-        }
-    });
+    let stopping = replica.life.stopping.clone().cancelled_owned();
     Ok(async move {
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-        if let Err(error) = router.serve_with_incoming_shutdown(incoming, life.stopping.cancelled()).await {
+        if let Err(error) = router.serve_with_incoming_shutdown(incoming, stopping).await {
             tracing::error!(%error, "the gRPC listener failed");
         }
     })
+}
+
+/// The same as `/readyz` says.
+async fn report_health(reporter: HealthReporter, names: Vec<&str>, life: Life) {
+    let stages = [
+        (ServingStatus::NotServing, &life.ready),
+        (ServingStatus::Serving, &life.draining),
+        (ServingStatus::NotServing, &life.stopping),
+    ];
+    for (status, until) in stages {
+        for name in &names {
+            reporter.set_service_status(name, status).await;
+        }
+        until.cancelled().await;
+    }
 }

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, builder::BoolishValueParser};
+use clap::{ArgMatches, Args, builder::BoolishValueParser, parser::ValueSource};
+use lapgate_core::keyring::Keyring;
 use lapgate_store::{Observer, RedisOptions, RedisStore};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity, ServerTlsConfig};
 
@@ -16,7 +17,6 @@ use crate::{
         Config,
         environment::{read_secret_file, secret},
     },
-    keyring::Keyring,
     telemetry::LogFormat,
 };
 
@@ -50,6 +50,8 @@ pub struct Options {
     /// redis://, redis+cluster:// or redis+sentinel://, or rediss for TLS [default: the embedded store]
     #[arg(long, env = "LAPGATE_REDIS", value_name = "URL", hide_env_values = true)]
     pub redis: Option<String>,
+    #[arg(skip)]
+    is_redis_a_flag: bool,
     /// Trust this CA (PEM) for Redis, instead of the system's
     #[arg(long, env = "LAPGATE_REDIS_CA", value_name = "FILE")]
     pub redis_ca: Option<PathBuf>,
@@ -89,6 +91,7 @@ impl Options {
             grpc_advertise: None,
             ops_listen: ANY_LOOPBACK_PORT.into(),
             redis: None,
+            is_redis_a_flag: false,
             redis_ca: None,
             allow_anonymous: false,
             apps: None,
@@ -101,8 +104,16 @@ impl Options {
         }
     }
 
+    /// Notes which values came from the command line, which other users of the machine can read.
+    pub fn note_sources(&mut self, matches: &ArgMatches) {
+        self.is_redis_a_flag = matches.value_source("redis") == Some(ValueSource::CommandLine);
+    }
+
     pub fn load_config(&self) -> Result<Config> {
-        let mut config = self.config.as_deref().map_or(Ok(Config::default()), Config::load)?;
+        let mut config = match &self.config {
+            Some(path) => Config::load(path)?,
+            None => Config::default(),
+        };
         if self.allow_anonymous || config.realms.0.is_empty() {
             config.default_realm().allow_anonymous |= self.allow_anonymous;
         }
@@ -115,7 +126,10 @@ impl Options {
             secrets.is_some() || self.redis.is_none(),
             "--redis needs LAPGATE_CLUSTER_SECRET, the same on every replica; make one with `openssl rand -hex 32`"
         );
-        secrets.map_or(Ok(Keyring::ephemeral()), |secrets| Keyring::parse(&secrets))
+        match secrets {
+            Some(secrets) => Keyring::parse(&secrets),
+            None => Ok(Keyring::ephemeral()),
+        }
     }
 
     pub fn redis_store(&self, observer: impl FnOnce() -> Observer) -> Result<Option<RedisStore>> {
@@ -124,9 +138,8 @@ impl Options {
             .split_once("://")
             .and_then(|(_, rest)| rest.rsplit_once('@'))
             .is_some_and(|(login, _)| login.contains(':'));
-        let is_in_flag = std::env::args_os().any(|argument| argument.to_string_lossy().ends_with(&url));
         ensure!(
-            !(has_password && is_in_flag),
+            !(has_password && self.is_redis_a_flag),
             "every user of this machine can read a password in --redis; use LAPGATE_REDIS_PASSWORD or LAPGATE_REDIS"
         );
         Ok(Some(RedisStore::new(RedisOptions {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use lapgate_proto::quota::Quota;
+use lapgate_core::meter::Meter;
+use lapgate_proto::{lap::Route, quota::Quota};
 use lapgate_store::{Observer, Usage};
 use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram, info::Info},
@@ -24,8 +25,14 @@ pub struct Metrics {
     store_operations: Labelled<1, Counter>,
     store_duration: Histogram,
     audit_dropped: Counter,
-    pub store_up: Gauge,
-    pub connections: Gauge,
+    store_up: Gauge,
+    connections: Gauge,
+}
+
+/// What others count for themselves, as it stands when the metrics are asked for.
+pub struct Readings {
+    pub connections: u64,
+    pub audit_dropped: u64,
 }
 
 fn latency() -> Histogram {
@@ -74,7 +81,7 @@ impl Metrics {
 
     /// Makes the series that alerts take rates of exist from the start.
     pub fn declare_realm(&self, realm: &'static str) {
-        self.tabs(realm);
+        self.note_tabs(realm, 0);
         for event in ["admitted", "evicted", "resurrected", "rescued", "deleted"] {
             self.note_sessions(realm, event, 0);
         }
@@ -83,32 +90,53 @@ impl Metrics {
         }
     }
 
-    pub fn note_call(
-        &self,
-        realm: &'static str,
-        door: &'static str,
-        route: &'static str,
-        outcome: &'static str,
-        took: Duration,
-    ) {
-        let [realm, door, route] = [("realm", realm), ("door", door), ("route", route)];
-        self.calls.get_or_create(&[realm, door, route, ("outcome", outcome)]).inc();
-        self.call_duration.get_or_create(&[realm, door, route]).observe(took.as_secs_f64());
-    }
-
     pub fn note_refusal(&self, realm: &'static str, reason: &'static str) {
         self.refusals.get_or_create(&[("realm", realm), ("reason", reason)]).inc();
     }
 
-    pub fn note_sessions(&self, realm: &'static str, event: &'static str, count: u64) {
+    pub fn store_observer(&self) -> Observer {
+        let [ok, error] =
+            ["ok", "error"].map(|outcome| self.store_operations.get_or_create_owned(&[("outcome", outcome)]));
+        let duration = self.store_duration.clone();
+        Box::new(move |took, answered| {
+            let counter = if answered { &ok } else { &error };
+            counter.inc();
+            duration.observe(took.as_secs_f64());
+        })
+    }
+
+    pub fn render(&self, readings: Readings) -> Result<String, std::fmt::Error> {
+        self.connections.set(readings.connections as i64);
+        self.audit_dropped.inner().store(readings.audit_dropped, std::sync::atomic::Ordering::Relaxed);
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
+        Ok(text)
+    }
+}
+
+impl Meter for Metrics {
+    fn note_call(
+        &self,
+        realm: &'static str,
+        door: &'static str,
+        route: Route,
+        outcome: &'static str,
+        took: Duration,
+    ) {
+        let [realm, door, route] = [("realm", realm), ("door", door), ("route", route.path())];
+        self.calls.get_or_create(&[realm, door, route, ("outcome", outcome)]).inc();
+        self.call_duration.get_or_create(&[realm, door, route]).observe(took.as_secs_f64());
+    }
+
+    fn note_sessions(&self, realm: &'static str, event: &'static str, count: u64) {
         self.session_events.get_or_create(&[("realm", realm), ("event", event)]).inc_by(count);
     }
 
-    pub fn note_relay(&self, outcome: &'static str) {
+    fn note_relay(&self, outcome: &'static str) {
         self.relay_calls.get_or_create(&[("outcome", outcome)]).inc();
     }
 
-    pub fn note_usage(&self, realm: &'static str, usage: Usage, quota: &Quota) {
+    fn note_usage(&self, realm: &'static str, usage: Usage, quota: &Quota) {
         for (resource, used, limit) in [
             ("sessions", usage.sessions, quota.max_sessions),
             ("unauthenticated_sessions", usage.provisional, quota.max_unauthenticated_sessions),
@@ -121,24 +149,11 @@ impl Metrics {
         }
     }
 
-    pub fn tabs(&self, realm: &'static str) -> Gauge {
-        self.tabs.get_or_create_owned(&[("realm", realm)])
+    fn note_tabs(&self, realm: &'static str, change: i64) {
+        self.tabs.get_or_create(&[("realm", realm)]).inc_by(change);
     }
 
-    pub fn store_observer(&self) -> Observer {
-        let [ok, error] =
-            ["ok", "error"].map(|outcome| self.store_operations.get_or_create_owned(&[("outcome", outcome)]));
-        let duration = self.store_duration.clone();
-        Box::new(move |took, answered| {
-            if answered { &ok } else { &error }.inc();
-            duration.observe(took.as_secs_f64());
-        })
-    }
-
-    pub fn render(&self, audit_dropped: u64) -> Result<String, std::fmt::Error> {
-        self.audit_dropped.inner().store(audit_dropped, std::sync::atomic::Ordering::Relaxed);
-        let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
-        Ok(text)
+    fn note_store_up(&self, is_up: bool) {
+        self.store_up.set(is_up.into());
     }
 }

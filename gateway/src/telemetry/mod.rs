@@ -2,7 +2,7 @@
 
 pub mod audit;
 pub mod metrics;
-pub mod traces;
+mod traces;
 
 use std::io::{self, IsTerminal};
 
@@ -25,8 +25,9 @@ pub fn start(format: LogFormat, level: LevelFilter) -> Result<Option<SdkTracerPr
     let filter =
         filter.from_env().context("LAPGATE_LOG is not a filter such as `info` or `warn,lapgate=debug`")?;
     // At its finest level h2 prints headers, which carry the admin token.
-    let filter =
-        filter.add_directive("h2=warn".parse()?).add_directive(format!("{}=off", traces::TARGET).parse()?);
+    let filter = filter
+        .add_directive("h2=warn".parse()?)
+        .add_directive(format!("{}=off", lapgate_core::traces::TARGET).parse()?);
 
     let is_terminal = io::stderr().is_terminal();
     let logs = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);

@@ -29,11 +29,11 @@ pub struct Calls {
 impl Calls {
     /// Finds the pairing that a principal claims. The gate has yet to check the claim.
     pub async fn locate(&self, principal: Principal<'_>) -> Result<Located, Refusal> {
-        if let Principal::Session { binding, .. } = principal {
-            return Ok(binding.bearer.into());
-        }
         let secret = principal.secret()?;
-        let tid = self.secrets.locate(secret.digest()).await?.ok_or(Refusal::AuthFailed)?;
+        let tid = match principal.tid() {
+            Some(tid) => tid,
+            None => self.secrets.locate(secret.digest()).await?.ok_or(Refusal::AuthFailed)?,
+        };
         Ok(Located { tid, secret })
     }
 

@@ -1,0 +1,106 @@
+//! A realm's own origin, and which pages may call it.
+
+use axum::http::{HeaderMap, HeaderValue, header};
+use lapgate_core::refusal::Refusal;
+use url::{Host, Origin, Url};
+
+use super::headers::header_text;
+use crate::config::{Config, RealmConfig};
+
+const MAX_HOST_BYTES: usize = 261;
+
+pub struct Origins {
+    /// Empty means only the realm's own.
+    allowed: Vec<String>,
+    hosts: Vec<String>,
+    public_url: Option<Url>,
+    is_behind_proxy: bool,
+    /// Only this machine can reach the public listener.
+    is_local: bool,
+}
+
+impl Origins {
+    pub fn new(config: &Config, realm: &RealmConfig, is_local: bool) -> Self {
+        Self {
+            allowed: realm.allowed_origins.iter().map(|origin| origin.0.clone()).collect(),
+            hosts: realm.hosts.iter().map(|host| host.0.clone()).collect(),
+            public_url: realm.public_url.as_ref().map(|url| url.0.clone()),
+            is_behind_proxy: config.is_behind_proxy(),
+            is_local,
+        }
+    }
+
+    /// What minted URLs start with.
+    pub fn base_url(&self, headers: &HeaderMap) -> Result<String, Refusal> {
+        if let Some(url) = &self.public_url {
+            return Ok(url.as_str().trim_end_matches('/').to_owned());
+        }
+        let origin = if self.is_behind_proxy { forwarded_origin(headers) } else { direct_origin(headers) };
+        Ok(origin.ok_or(Refusal::Invalid("the Host header is missing or malformed"))?.ascii_serialization())
+    }
+
+    /// Refuses a request from a page that is not allowed. One with no `Origin` is from no page.
+    pub fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        match headers.get(header::ORIGIN) {
+            Some(origin) if !origin.is_empty() && !self.allows(origin, headers) => {
+                Err(Refusal::ForeignOrigin)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn allows(&self, origin: &HeaderValue, headers: &HeaderMap) -> bool {
+        if !self.allowed.is_empty() {
+            return self.allowed.iter().any(|allowed| origin == allowed);
+        }
+        if self.public_url.as_ref().is_some_and(|url| *origin == url.origin().ascii_serialization()) {
+            return true;
+        }
+        // A page on another origin cannot set forwarded headers without a preflight, which has none.
+        let Some(own) = forwarded_origin(headers) else { return false };
+        *origin == own.ascii_serialization() && self.is_believable(&own, headers)
+    }
+
+    /// DNS rebinding gives a hostile page the gateway's address under its own name. On a developer's
+    /// machine, therefore, an unknown name is not taken as the gateway's own.
+    fn is_believable(&self, own: &Origin, headers: &HeaderMap) -> bool {
+        let Origin::Tuple(_, host, _) = own else { return true };
+        if !self.is_local
+            || self.is_behind_proxy
+            || is_loopback(host)
+            || self.hosts.contains(&host.to_string())
+        {
+            return true;
+        }
+        // A proxy on this machine, such as a tunnel's, passes the public name on.
+        headers.contains_key("x-forwarded-host")
+            && matches!(direct_origin(headers), Some(Origin::Tuple(_, host, _)) if is_loopback(&host))
+    }
+}
+
+pub fn is_loopback(host: &Host) -> bool {
+    match host {
+        Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    }
+}
+
+/// The origin that the request was sent to, by its `Host` alone.
+fn direct_origin(headers: &HeaderMap) -> Option<Origin> {
+    origin_of("http", header_text(headers, header::HOST)?)
+}
+
+/// The origin that the request was sent to, as the first proxy saw it.
+fn forwarded_origin(headers: &HeaderMap) -> Option<Origin> {
+    let first = |name| header_text(headers, name)?.split(',').next().map(str::trim);
+    let scheme = if matches!(first("x-forwarded-proto"), Some("https" | "wss")) { "https" } else { "http" };
+    origin_of(scheme, first("x-forwarded-host").or(header_text(headers, header::HOST))?)
+}
+
+fn origin_of(scheme: &str, host: &str) -> Option<Origin> {
+    if host.len() > MAX_HOST_BYTES {
+        return None;
+    }
+    Some(Url::parse(&format!("{scheme}://{host}")).ok()?.origin())
+}

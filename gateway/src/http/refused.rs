@@ -1,0 +1,53 @@
+//! A refusal as an HTTP response.
+
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use lapgate_core::refusal::Refusal;
+use lapgate_proto::json::Object;
+
+use super::bodies::json_response;
+
+pub struct Refused(pub Refusal);
+
+/// Marks a response as a refusal, for the layer that counts them.
+#[derive(Clone, Copy)]
+pub struct RefusalReason(pub &'static str);
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal)
+    }
+}
+
+impl IntoResponse for Refused {
+    fn into_response(self) -> Response {
+        let Self(refusal) = self;
+        let error = refusal.to_lap_error();
+        let body = match refusal {
+            // The original's MCP endpoint says it so.
+            Refusal::SessionNotFound => Object::new().value("error", "session not found"),
+            _ => Object::new().raw("error", &error.json()),
+        };
+        let status = StatusCode::from_u16(error.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = json_response(status, body.finish());
+        response.extensions_mut().insert(RefusalReason(refusal.reason()));
+
+        let headers = response.headers_mut();
+        if let Some(seconds) = error.retry_after_seconds {
+            headers.insert(header::RETRY_AFTER, seconds.into());
+        }
+        if let Some(Ok(reconnect)) = error.reconnect.map(HeaderValue::try_from) {
+            headers.insert("x-llui-reconnect", reconnect);
+        }
+        if let Refusal::MethodNotAllowed(allowed) = refusal {
+            headers.insert(header::ALLOW, HeaderValue::from_static(allowed));
+        }
+        // The rest of the body is unread, so the connection cannot serve another request.
+        if matches!(refusal, Refusal::BodyTooLarge | Refusal::BodyTooSlow) {
+            headers.insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+}

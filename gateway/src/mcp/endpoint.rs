@@ -1,0 +1,33 @@
+//! What one realm's MCP endpoint is made of.
+
+use std::sync::Arc;
+
+use lapgate_core::{
+    audit::Audit,
+    calls::Calls,
+    relay::Relay,
+    sessions::{Bindings, Sessions, ToolCalls},
+};
+use lapgate_mcp::{cancel::Cancellations, server::Server};
+use lapgate_store::Digest;
+
+use crate::{
+    http::{FloodLimit, Origins},
+    telemetry::metrics::Metrics,
+};
+
+pub struct Endpoint {
+    pub realm: &'static str,
+    pub server: Server,
+    pub origins: Arc<Origins>,
+    pub flood_limit: Arc<FloodLimit>,
+    pub sessions: Arc<Sessions>,
+    pub bindings: Arc<Bindings>,
+    pub tool_calls: Arc<ToolCalls>,
+    pub calls: Arc<Calls>,
+    pub audit: Arc<Audit>,
+    /// Carries a cancellation to the other replicas.
+    pub relay: Arc<Relay>,
+    pub cancellations: Arc<Cancellations<Digest>>,
+    pub metrics: Arc<Metrics>,
+}

@@ -1,0 +1,54 @@
+//! A replica that listens, and its end.
+
+use std::{net::SocketAddr, time::Duration};
+
+use futures_util::future::join_all;
+use lapgate_core::replica::Replica;
+use tokio::{
+    signal::unix::Signal,
+    task::JoinHandle,
+    time::{Instant, timeout_at},
+};
+use tracing_appender::non_blocking::WorkerGuard;
+
+use crate::config::Config;
+
+pub struct Running {
+    pub config: Config,
+    /// Of the public listener.
+    pub address: SocketAddr,
+    pub replica: Replica,
+    pub has_peers: bool,
+    /// The public and the gRPC listener, each of which ends once it has answered everything.
+    pub servers: [JoinHandle<()>; 2],
+    pub terminate: Signal,
+    pub interrupt: Signal,
+    /// Flushes the audit log when it is dropped.
+    pub audit_guard: Option<WorkerGuard>,
+}
+
+impl Running {
+    pub async fn until_stopped(mut self) {
+        // Only a deploy is worth a slow drain: without peers, the tabs have nowhere to go.
+        let is_deploy = tokio::select! {
+            _ = self.terminate.recv() => self.has_peers,
+            _ = self.interrupt.recv() => false,
+        };
+        let began = Instant::now();
+        let spread = Duration::from_millis(if is_deploy { self.config.drain_ms.get() } else { 0 });
+        let limit = Duration::from_millis(self.config.shutdown_timeout_ms.get());
+        let stop = async {
+            self.replica.drain(spread, began + spread.max(limit * 4 / 5)).await;
+            join_all(self.servers).await;
+            self.replica.stop().await;
+        };
+        tokio::select! {
+            stopped = timeout_at(began + limit, stop) => match stopped {
+                Ok(()) => tracing::info!("stopped"),
+                Err(_) => tracing::warn!("stopped at shutdownTimeoutMs, with work unfinished"),
+            },
+            _ = self.interrupt.recv() => tracing::warn!("interrupted, with work unfinished"),
+        }
+        drop(self.audit_guard);
+    }
+}

@@ -1,0 +1,147 @@
+//! Wires a replica: gives core its store, network and telemetry, and puts the doors and listeners around it.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use lapgate_core::{
+    life::Life,
+    replica::{Parts, Replica},
+};
+use lapgate_mcp::{apps::Apps, cancel::Cancellations};
+use lapgate_proto::quota::Bounded;
+use lapgate_store::{MemoryStore, RedisStore};
+use tokio::{
+    net::{TcpListener, TcpSocket, lookup_host},
+    signal::unix::{SignalKind, signal},
+};
+
+use super::{
+    grpc,
+    ops::{self, Ops},
+    options::{self, Options},
+    running::Running,
+};
+use crate::{
+    config::Config,
+    http::{OpenConnections, listener},
+    relay::{GrpcNetwork, new_replica_id},
+    sites::{Prepared, Sites},
+    telemetry::{audit::StdoutAudit, metrics::Metrics},
+};
+
+/// Room for every tab of a replica that has just left.
+const BACKLOG: u32 = 4096;
+/// File descriptors beyond the public connections: Redis, peers, probes and lingering closes.
+const SPARE_FILES: u64 = 512;
+
+pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
+    // What can be wrong with the settings is found before anything listens.
+    let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (keyring, admin_token) = (options.keyring()?, options::admin_token()?);
+    let (server_tls, client_tls) = options.grpc_tls()?.unzip();
+    let prepared = Prepared::all(&config, &Arc::new(Apps::load(options.apps.as_deref())?))?;
+    let metrics = Arc::new(Metrics::new());
+    let redis = options.redis_store(|| metrics.store_observer())?.map(Arc::new);
+    fit_to_file_limit(&mut config)?;
+
+    let (public_listener, address) = bind("--listen", &options.listen).await?;
+    let (grpc_listener, grpc) = bind("--grpc-listen", &options.grpc_listen).await?;
+    let (ops_listener, ops) = bind("--ops-listen", &options.ops_listen).await?;
+    let id = new_replica_id(&options.advertised(grpc)?);
+    let is_local = address.ip().is_loopback();
+
+    let (audit, audit_guard) = config.audit.then(StdoutAudit::start).unzip();
+    let audit = audit.map(Arc::new);
+    let cancellations = Arc::new(Cancellations::default());
+    let replica = Replica::start(Parts {
+        id: id.clone(),
+        realms: config.each_realm().map(|(name, realm)| realm.settings(name)).collect(),
+        ping_interval: Duration::from_millis(config.ping_interval_ms.get()),
+        keyring: Arc::new(keyring),
+        store: match &redis {
+            Some(redis) => redis.clone(),
+            None => Arc::new(MemoryStore::default()),
+        },
+        network: Arc::new(GrpcNetwork { tls: client_tls }),
+        meter: metrics.clone(),
+        audit: audit.clone().map(|audit| audit as _),
+        on_cancel: {
+            let cancellations = cancellations.clone();
+            Arc::new(move |request| _ = cancellations.cancel(&request))
+        },
+    });
+    for realm in &replica.realms {
+        metrics.declare_realm(realm.name);
+    }
+
+    let sites = Sites {
+        config: &config,
+        replica: &replica,
+        metrics: &metrics,
+        cancellations: &cancellations,
+        is_local,
+    };
+    let connections = OpenConnections::new(config.max_connections.get());
+    let stopping = replica.life.stopping.clone();
+    let servers = [
+        tokio::spawn(listener::serve(
+            public_listener,
+            sites.into_service(prepared),
+            connections.clone(),
+            stopping,
+        )),
+        tokio::spawn(grpc::serve(&replica, grpc_listener, server_tls, admin_token)?),
+    ];
+    let ops_routes = ops::routes(Ops { life: replica.life.clone(), metrics, connections, audit });
+    tokio::spawn(axum::serve(ops_listener, ops_routes).into_future());
+    let has_peers = redis.is_some();
+    if let Some(redis) = redis {
+        tokio::spawn(warn_of_eviction(redis, replica.life.clone()));
+    }
+
+    let url = format!("http://{address}");
+    let mcp = config.each_realm().next().map(|(_, realm)| format!("{url}{}", *realm.mcp_path));
+    let store = if has_peers { "redis" } else { "embedded" };
+    tracing::info!(url, mcp, %grpc, %ops, replica = id, store, "listening");
+    if has_peers && !is_local && grpc.ip().is_loopback() {
+        tracing::warn!(
+            "replicas on other machines cannot reach this one's tabs; set --grpc-listen and --grpc-advertise"
+        );
+    }
+    Ok(Running { config, address, replica, has_peers, servers, terminate, interrupt, audit_guard })
+}
+
+async fn bind(flag: &str, address: &str) -> Result<(TcpListener, SocketAddr)> {
+    let bind = async {
+        let address = lookup_host(address).await?.next().context("the name has no address")?;
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        let bound = socket.local_addr()?;
+        anyhow::Ok((socket.listen(BACKLOG)?, bound))
+    };
+    bind.await.with_context(|| format!("cannot listen on {address}; give another HOST:PORT as {flag}"))
+}
+
+/// Lowers `maxConnections` to what the system allows, so that the excess gets a 503 and Redis still connects.
+fn fit_to_file_limit(config: &mut Config) -> Result<()> {
+    let wanted = config.max_connections.get() + SPARE_FILES;
+    let allowed = rlimit::increase_nofile_limit(wanted).context("cannot read the limit on open files")?;
+    if allowed < wanted {
+        let connections = allowed.saturating_sub(SPARE_FILES).max(allowed / 2);
+        tracing::info!(open_files = allowed, connections, "the limit on open files lowers maxConnections");
+        config.max_connections = Bounded::new(connections)?;
+    }
+    Ok(())
+}
+
+async fn warn_of_eviction(redis: Arc<RedisStore>, life: Life) {
+    life.ready.cancelled().await;
+    // A managed Redis may refuse INFO, which is no reason to stop.
+    if let Ok(Some(policy)) = redis.harmful_eviction_policy().await {
+        tracing::warn!(
+            policy,
+            "Redis may evict our keys and so end pairings; set maxmemory-policy to noeviction"
+        );
+    }
+}
