@@ -1,0 +1,13 @@
+//! Core's rules, in one process: replicas share a memory store, channels join them, and the clock is paused.
+//! It moves only when every task is waiting, so minutes pass in milliseconds, and times can be asserted.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod approvals;
+mod drain;
+mod fleet;
+mod hold;
+mod later_releases;
+mod lost_owner;
+mod network;
+mod tab;
+mod takeover;
