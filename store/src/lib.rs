@@ -2,6 +2,9 @@
 //!
 //! Each method of [`Store`] is one atomic decision on one Redis Cluster slot, and is safe to repeat.
 //! [`MemoryStore`] is the embedded default and the executable model of [`RedisStore`].
+//!
+//! [`Store`] is released, so it gains no method: one more would break whoever implements it. A new concern
+//! gets a trait of its own, which both back ends implement and only the service that needs it holds.
 
 mod clock;
 mod ids;

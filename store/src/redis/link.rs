@@ -9,19 +9,16 @@ use std::{
 };
 
 use parking_lot::{Mutex, RwLock};
-use redis::{
-    AsyncConnectionConfig, Client, Cmd, ErrorKind, Pipeline, RedisError, RedisResult, Role, ServerErrorKind,
-    Value,
-    aio::{ConnectionLike, MultiplexedConnection},
-    cluster_async::ClusterConnection,
-    cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr},
-};
+use redis::{ErrorKind, RedisError, RedisResult, Role, ServerErrorKind};
 use tokio::time::{sleep, timeout};
 
-use super::{sentinel::Node, target::Target};
+use super::{
+    connection::{Connection, DIAL_TIMEOUT, connect},
+    sentinel::Node,
+    target::Target,
+};
 use crate::StoreError;
 
-pub const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
 /// A Sentinel or a Cluster node that hangs costs a dial up to two timeouts.
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(3);
 /// Leaves time to answer 503 within two seconds.
@@ -29,43 +26,6 @@ const DEADLINE: Duration = Duration::from_millis(1500);
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
 const REDIAL_PAUSE: Duration = Duration::from_millis(100);
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
-
-#[derive(Clone)]
-pub enum Connection {
-    Single(MultiplexedConnection),
-    Cluster(ClusterConnection),
-}
-
-impl Connection {
-    pub async fn command(&mut self, command: &Cmd) -> RedisResult<Value> {
-        match self {
-            Self::Single(connection) => connection.req_packed_command(command).await,
-            Self::Cluster(connection) => connection.req_packed_command(command).await,
-        }?
-        .extract_error()
-    }
-
-    /// Sends commands, keyless ones too, to the master that holds `key`.
-    pub async fn pipeline(&mut self, pipeline: Pipeline, key: &str) -> RedisResult<Vec<Value>> {
-        let count = pipeline.len();
-        let replies = match self {
-            Self::Single(connection) => connection.req_packed_commands(&pipeline, 0, count).await,
-            Self::Cluster(connection) => {
-                let route = SingleNodeRoutingInfo::SpecificNode(Route::with_key(key, SlotAddr::Master));
-                connection.route_pipeline(pipeline, 0, count, route).await
-            }
-        };
-        replies?.into_iter().map(Value::extract_error).collect()
-    }
-}
-
-pub async fn connect(client: &Client) -> RedisResult<MultiplexedConnection> {
-    let config = AsyncConnectionConfig::new()
-        .set_connection_timeout(Some(DIAL_TIMEOUT))
-        .set_response_timeout(None)
-        .set_pipeline_buffer_size(4096);
-    client.get_multiplexed_async_connection_with_config(&config).await
-}
 
 pub struct Link {
     target: Target,

@@ -1,44 +1,31 @@
 //! The Redis back end: running a script, on standalone Redis, Sentinel or Cluster.
 
+mod connection;
 mod gather;
 mod keys;
 mod link;
 mod operations;
+mod options;
 mod replies;
 mod scripts;
 mod sentinel;
 mod target;
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
 use redis::{
     Cmd, ErrorKind, FromRedisValue, InfoDict, RedisError, RedisResult, RedisWrite, ServerErrorKind,
     ToRedisArgs, Value,
 };
 
-pub use self::target::InvalidRedisUrl;
 use self::{gather::Gather, link::Link, scripts::Script, target::Target};
+pub use self::{
+    options::{Observer, RedisOptions},
+    target::InvalidRedisUrl,
+};
 use crate::{Digest, ManualClock, Result, StoreError};
 
 const REPLICA_WAIT_MS: u64 = 500;
-
-/// Is told how long each operation took, and whether it got an answer.
-pub type Observer = Box<dyn Fn(Duration, bool) + Send + Sync>;
-
-#[derive(Default)]
-pub struct RedisOptions {
-    pub url: String,
-    /// Replaces any in the URL.
-    pub password: Option<String>,
-    pub sentinel_password: Option<String>,
-    /// Trusted in place of the system's roots.
-    pub ca_pem: Option<Vec<u8>>,
-    pub observer: Option<Observer>,
-    pub clock: Option<ManualClock>,
-}
 
 pub struct RedisStore {
     link: Arc<Link>,

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use redis::{Client, ErrorKind, RedisResult, aio::MultiplexedConnection};
 use tokio::{task::JoinSet, time::timeout};
 
-use super::link::{DIAL_TIMEOUT, connect};
+use super::connection::{DIAL_TIMEOUT, connect};
 
 pub type Node = (String, u16);
 

@@ -7,8 +7,8 @@ use redis::{
 };
 
 use super::{
-    RedisOptions,
-    link::DIAL_TIMEOUT,
+    connection::DIAL_TIMEOUT,
+    options::RedisOptions,
     sentinel::{Node, Sentinels},
 };
 

@@ -1,0 +1,49 @@
+//! One open connection, to a single Redis or to a Cluster.
+
+use std::time::Duration;
+
+use redis::{
+    AsyncConnectionConfig, Client, Cmd, Pipeline, RedisResult, Value,
+    aio::{ConnectionLike, MultiplexedConnection},
+    cluster_async::ClusterConnection,
+    cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr},
+};
+
+pub const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub enum Connection {
+    Single(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+impl Connection {
+    pub async fn command(&mut self, command: &Cmd) -> RedisResult<Value> {
+        match self {
+            Self::Single(connection) => connection.req_packed_command(command).await,
+            Self::Cluster(connection) => connection.req_packed_command(command).await,
+        }?
+        .extract_error()
+    }
+
+    /// Sends commands, keyless ones too, to the master that holds `key`.
+    pub async fn pipeline(&mut self, pipeline: Pipeline, key: &str) -> RedisResult<Vec<Value>> {
+        let count = pipeline.len();
+        let replies = match self {
+            Self::Single(connection) => connection.req_packed_commands(&pipeline, 0, count).await,
+            Self::Cluster(connection) => {
+                let route = SingleNodeRoutingInfo::SpecificNode(Route::with_key(key, SlotAddr::Master));
+                connection.route_pipeline(pipeline, 0, count, route).await
+            }
+        };
+        replies?.into_iter().map(Value::extract_error).collect()
+    }
+}
+
+pub async fn connect(client: &Client) -> RedisResult<MultiplexedConnection> {
+    let config = AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(DIAL_TIMEOUT))
+        .set_response_timeout(None)
+        .set_pipeline_buffer_size(4096);
+    client.get_multiplexed_async_connection_with_config(&config).await
+}
