@@ -9,6 +9,7 @@ mod lower;
 mod message_schema;
 pub mod output;
 mod predicate;
+mod predicate_reads;
 mod project;
 mod report;
 mod shapes;
@@ -107,14 +108,14 @@ fn describe(project: &mut Project, roots: Roots) -> Option<Schema> {
 
     let (mut route_gates, mut validators) = (BTreeSet::new(), BTreeSet::new());
     for (tag, field) in &validated_fields {
-        predicate::check_against(project, tag, field);
+        predicate_reads::check_against(project, tag, field);
         validators.extend(tag.arguments.first().cloned());
     }
     for variant in &variants {
         audit::carried_messages(project, variant);
         let Some(gate) = variants::first(project, &variant.tags, Name::RouteGated) else { continue };
         if let Some(state) = &state {
-            predicate::check_against(project, &gate, state);
+            predicate_reads::check_against(project, &gate, state);
         }
         route_gates.extend(gate.arguments.first().cloned());
     }

@@ -4,6 +4,7 @@ use scraper::{ElementRef, Html};
 use url::Url;
 
 use super::definition::Csp;
+use super::load::{Load, Purpose};
 use super::{css, origins};
 
 /// SVG attributes whose value is CSS that may hold a `url()`.
@@ -21,26 +22,6 @@ const CSS_ATTRIBUTES: [&str; 11] = [
     "marker-end",
 ];
 const SHOWN_URL_BYTES: usize = 100;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    /// Or sound or video.
-    Image,
-    /// A script or a style sheet.
-    Code,
-    Font,
-    Frame,
-    Base,
-    /// A plug-in or a redirection, which no `csp` entry allows.
-    Banned,
-}
-
-pub struct Load {
-    /// The construct, for the message.
-    pub written: String,
-    pub purpose: Purpose,
-    pub url: String,
-}
 
 pub fn faults(document: &Html, csp: &Csp) -> Vec<String> {
     let loads = loads(document);

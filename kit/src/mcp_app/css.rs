@@ -2,7 +2,7 @@
 
 use cssparser::{ParseError, Parser, Token};
 
-use super::containment::{Load, Purpose};
+use super::load::{Load, Purpose};
 
 pub fn loads(css: &str) -> Vec<Load> {
     let mut found = Vec::new();
@@ -26,7 +26,9 @@ fn scan(parser: &mut Parser, purpose: Purpose, function: Option<&str>, found: &m
             }
             Token::UnquotedUrl(url) => add("url()", purpose, &url),
             Token::QuotedString(url) => {
-                function.into_iter().for_each(|function| add(function, purpose, &url))
+                if let Some(function) = function {
+                    add(function, purpose, &url);
+                }
             }
             Token::Function(name) => match name.to_ascii_lowercase().as_str() {
                 "url" if at_rule == "import" => nested(parser, Purpose::Code, Some("@import"), found),

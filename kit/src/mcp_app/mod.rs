@@ -5,6 +5,7 @@ mod containment;
 mod css;
 mod definition;
 mod document;
+mod load;
 mod loader;
 mod origins;
 pub mod output;
