@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::{StreamExt, stream};
 use kube::{
     Api, Client, ResourceExt,
@@ -30,8 +31,11 @@ use crate::{
 const RESYNC: Duration = Duration::from_secs(2);
 /// How often usage may change a status.
 const USAGE_INTERVAL: Duration = Duration::from_secs(30);
-const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
+const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(250))
+    .with_max_delay(LONGEST_RETRY)
+    .without_max_times();
 /// A replica that leaves during a rolling update costs a call or two, which is not an outage.
 const FAILURES_TO_REPORT: u32 = 4;
 const CONCURRENT_WRITES: usize = 16;
@@ -89,15 +93,13 @@ impl Controller {
             // An empty cache would look as if every resource had been deleted.
             cache.wait_until_ready().await?;
             self.ops.set_ready();
-            let mut retry = FIRST_RETRY;
+            let mut retries = RETRIES.build();
             loop {
                 let pause = if self.pass(Claims::new(&self.namespace, cache.state())).await {
-                    retry = FIRST_RETRY;
+                    retries = RETRIES.build();
                     RESYNC
                 } else {
-                    let pause = retry;
-                    retry = LONGEST_RETRY.min(retry * 2);
-                    pause
+                    retries.next().unwrap_or(LONGEST_RETRY)
                 };
                 tokio::select! {
                     () = changed.notified() => {}

@@ -47,7 +47,11 @@ impl<'a> FromTab<'a> {
     /// `None` for anything that is not a well-typed frame.
     pub fn parse(text: &'a str) -> Option<Self> {
         let frame = Fields::parse(text)?;
-        let optional_text = |key| frame.get(key).map_or(Some(None), |value| value.text().map(Some));
+        // `None` if the member is there and is not a string.
+        let optional_text = |key| match frame.get(key) {
+            Some(value) => value.text().map(Some),
+            None => Some(None),
+        };
         Some(match &*frame.text("t")? {
             "rpc-reply" => Self::Reply { id: frame.text("id")?, result: frame.get("result") },
             "log-append" => Self::Log { entry: frame.get("entry").filter(|entry| entry.is_object())? },
@@ -70,7 +74,10 @@ impl<'a> FromTab<'a> {
                 state_after: frame.get("stateAfter"),
             },
             "hello" => {
-                let version = frame.get("lapVersion").map_or(Some(LAP_VERSION.into()), Raw::number)?;
+                let version = match frame.get("lapVersion") {
+                    Some(version) => version.number()?,
+                    None => LAP_VERSION.into(),
+                };
                 let description = Object::new()
                     .raw("name", frame.string("appName")?.json())
                     .raw("version", frame.string("appVersion")?.json())
