@@ -37,9 +37,10 @@ test-cluster: tools $(if $(LAPGATE_BIN),,build) ## Test the image, chart and ope
 crd: ## Regenerate the chart's CRD from its Rust type
 	crd=$$(cargo run -q -p lapgate-operator -- crd); echo "$$crd" >charts/lapgate/files/crd.yaml
 
-lint: tools ## Run rustfmt, clippy, ESLint, tsc and shellcheck
+lint: tools ## Run rustfmt, clippy, the check on imports, ESLint, tsc and shellcheck
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
+	e2e/imports/check
 	npx eslint .
 	git ls-files tsconfig.json '*/tsconfig.json' | xargs -t -n 1 npx tsc -p
 	git grep -nE '^#!.*[/ ](ba)?sh\b' | awk -F : '$$2 == 1 { print $$1 }' | xargs shellcheck -x
