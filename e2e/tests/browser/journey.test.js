@@ -63,6 +63,12 @@ test('an assistant drives a page on another origin', async (t) => {
   await driveTheBoard(t, (await startSite(t, demoUsing)).url)
 })
 
+test('an assistant drives the demo across two replicas', async (t) => {
+  const { url, gateway: fleet } = await startSite(t, demoUsing, (t, options) => startFleet(t, { ...options, proxy: true }))
+  await driveTheBoard(t, url)
+  assert.ok((await fleet.metric('lapgate_relay_calls_total', { outcome: 'answered' })) > 0)
+})
+
 test('a page on an origin that is not allowed says where to look', async (t) => {
   const { url } = await startSite(t, demoUsing)
   const { page } = await openPage(t, url.replace('localhost', '127.0.0.1'))
