@@ -26,13 +26,12 @@ use tokio::{
 };
 
 use crate::{
+    in_time,
     network::Channels,
     tab::{Tab, socket_pair},
 };
 
 const TICK_MS: u64 = 10;
-/// On a paused clock, a test that waits for what never comes would otherwise spin for ever.
-const LONGEST_TEST: Duration = Duration::from_secs(600);
 const ANONYMOUS: Person = Person { address: std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), user: None };
 
 pub struct Fleet {
@@ -69,23 +68,20 @@ pub fn dispatched() -> Value {
 
 /// The status and code of a refusal, and whether it says that the message may have run.
 pub async fn refusal_of(calling: Calling) -> (u16, String, bool) {
-    let error = calling.await.unwrap().unwrap_err().to_lap_error();
+    let error = in_time(calling).await.unwrap().unwrap_err().to_lap_error();
     (error.status, error.code.unwrap(), error.delivery_unknown)
 }
 
 pub async fn answer_of(calling: Calling) -> Value {
-    calling.await.unwrap().unwrap()
+    in_time(calling).await.unwrap().unwrap()
 }
 
 /// Keeps the store's clock in step with Tokio's.
 async fn tick(clock: ManualClock) {
-    let began = Instant::now();
-    while began.elapsed() < LONGEST_TEST {
+    loop {
         sleep(Duration::from_millis(TICK_MS)).await;
         clock.advance_ms(TICK_MS);
     }
-    eprintln!("a test is still waiting after {LONGEST_TEST:?} on its clock");
-    std::process::exit(1);
 }
 
 impl Fleet {

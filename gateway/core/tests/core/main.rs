@@ -11,3 +11,8 @@ mod lost_owner;
 mod network;
 mod tab;
 mod takeover;
+
+/// Fails a test that waits for what never comes, which on a paused clock would spin for ever.
+async fn in_time<T>(awaited: impl Future<Output = T>) -> T {
+    tokio::time::timeout(std::time::Duration::from_secs(300), awaited).await.unwrap()
+}

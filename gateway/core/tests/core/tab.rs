@@ -10,6 +10,8 @@ use lapgate_core::tabs::{Incoming, Outgoing, Socket};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, error::SendError, unbounded_channel};
 
+use crate::in_time;
+
 /// The gateway's end.
 pub struct TestSocket {
     from_tab: UnboundedReceiver<Incoming<String>>,
@@ -55,7 +57,7 @@ impl Tab {
 
     /// The next frame, which must be of this type.
     pub async fn expect(&mut self, kind: &str) -> Value {
-        let frame = self.next().await;
+        let frame = in_time(self.next()).await;
         assert_eq!(frame["t"], kind, "{frame}");
         frame
     }
