@@ -6,7 +6,10 @@ use serde_json::Value;
 /// `None` for text that is not JSON, and for JSON that only raw text can hold: unpaired surrogates, huge
 /// numbers, deep nesting, and the key by which serde_json marks a raw value.
 pub fn tree(json: &str) -> Option<Value> {
-    serde_json::from_str(json).ok().filter(|_| !json.contains("private::RawValue"))
+    if json.contains("private::RawValue") {
+        return None;
+    }
+    serde_json::from_str(json).ok()
 }
 
 pub fn tree_of(raw: Option<Raw<'_>>) -> Option<Value> {

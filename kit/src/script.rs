@@ -34,10 +34,9 @@ pub fn parse<'a>(
 }
 
 pub fn first_fault(diagnostics: &Diagnostics) -> Result<(), Fault> {
-    diagnostics.errors().next().map_or(Ok(()), |error| {
-        let offset = error.labels.iter().next().map_or(0, |label| label.offset());
-        Err(Fault { offset, message: error.message.to_string() })
-    })
+    let Some(error) = diagnostics.errors().next() else { return Ok(()) };
+    let offset = error.labels.iter().next().map_or(0, |label| label.offset());
+    Err(Fault { offset, message: error.message.to_string() })
 }
 
 pub fn check_nesting(source: &str) -> Result<(), Fault> {

@@ -200,9 +200,12 @@ impl Controller {
             Err(error) => warn!(error = format!("{error:#}"), "cannot renew the connection"),
         }
         self.gateway_failures = self.gateway_failures.saturating_add(1);
-        (self.gateway_failures >= FAILURES_TO_REPORT).then(|| match error.code() {
-            Code::Unauthenticated => Verdict::Unauthorized,
-            _ => Verdict::GatewayUnreachable,
-        })
+        if self.gateway_failures < FAILURES_TO_REPORT {
+            return None;
+        }
+        match error.code() {
+            Code::Unauthenticated => Some(Verdict::Unauthorized),
+            _ => Some(Verdict::GatewayUnreachable),
+        }
     }
 }

@@ -72,11 +72,10 @@ impl Claims {
     /// would block a namespace's deletion once the operator or the gateway had gone.
     pub fn release(&self, current: &RealmQuota) -> Option<ClearQuotaRequest> {
         let held = self.holders.get(&current.realm).is_some_and(|holder| self.owner(holder) == current.owner);
-        (current.owner.starts_with(&self.prefix) && !held).then(|| ClearQuotaRequest {
-            realm: current.realm.clone(),
-            owner: current.owner.clone(),
-            force: false,
-        })
+        if held || !current.owner.starts_with(&self.prefix) {
+            return None;
+        }
+        Some(ClearQuotaRequest { realm: current.realm.clone(), owner: current.owner.clone(), force: false })
     }
 
     fn owner(&self, resource: &AgentQuota) -> String {

@@ -94,9 +94,9 @@ impl AgentQuota {
                 observed_generation: self.metadata.generation,
                 last_transition_time: since.unwrap_or(Time(now)),
             }],
-            usage: usage.or_else(|| self.status.as_ref()?.usage).filter(|_| applied),
+            usage: if applied { usage.or_else(|| self.status.as_ref()?.usage) } else { None },
         };
-        (self.status.as_ref() != Some(&next)).then_some(next)
+        if self.status.as_ref() == Some(&next) { None } else { Some(next) }
     }
 }
 

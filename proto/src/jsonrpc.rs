@@ -50,7 +50,10 @@ pub fn response(id: &str, result: &str) -> String {
 
 /// `None` if no message of the batch is owed a response.
 pub fn batch_response(responses: &[Option<String>]) -> Option<String> {
-    responses.iter().any(Option::is_some).then(|| json::array(responses.iter().flatten()))
+    if responses.iter().all(Option::is_none) {
+        return None;
+    }
+    Some(json::array(responses.iter().flatten()))
 }
 
 #[derive(Debug, Clone)]

@@ -39,7 +39,7 @@ impl LapError {
             .value_if_some("reconnect", self.reconnect.as_ref())
             .value_if_some("retryAfterMs", self.retry_after_ms)
             .value_if_some("detail", self.detail.as_ref())
-            .value_if_some("delivery", self.delivery_unknown.then_some("unknown"))
+            .value_if_some("delivery", if self.delivery_unknown { Some("unknown") } else { None })
             .finish()
     }
 }

@@ -60,7 +60,10 @@ pub struct Session {
 impl Session {
     /// The token that makes it authenticated; `None` while it is anonymous.
     pub fn standing(&self) -> Option<Bearer> {
-        self.binding.as_ref().filter(|_| !self.binding_dead).map(|binding| binding.bearer).or(self.admitted)
+        match &self.binding {
+            Some(binding) if !self.binding_dead => Some(binding.bearer),
+            _ => self.admitted,
+        }
     }
 
     /// The pairing that it counts against.

@@ -92,7 +92,10 @@ fn resolve(modules: &Modules, from: &[String], path: &[String], hops: usize) -> 
 
 /// A function may have a module's name, and then the module is meant only if the path goes on.
 fn look_up(modules: &Modules, at: &[String], name: &str, is_last: bool, hops: usize) -> Option<Target> {
-    let module = modules.get(at).filter(|_| hops < MAX_HOPS)?;
+    if hops >= MAX_HOPS {
+        return None;
+    }
+    let module = modules.get(at)?;
     let child = [at, &[name.to_owned()]].concat();
     let is_item = module.defined.contains(name) || module.aliases.contains_key(name);
     if modules.contains_key(&child) && !(is_last && is_item) {

@@ -22,7 +22,8 @@ fn generate(prefix: &str) -> String {
 }
 
 fn digest_if_well_formed(prefix: &str, text: &str) -> Option<Digest> {
-    (text.strip_prefix(prefix)?.len() == ENCODED_LENGTH).then(|| Digest::of(text))
+    let encoded = text.strip_prefix(prefix)?;
+    if encoded.len() == ENCODED_LENGTH { Some(Digest::of(text)) } else { None }
 }
 
 impl Token {

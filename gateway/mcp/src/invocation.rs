@@ -42,10 +42,10 @@ impl Type {
                 // Some hosts hand over a nested object as JSON text.
                 let json = value.text().unwrap_or(value.json().into());
                 let is_message = Fields::parse(&json).is_some_and(|message| message.string("type").is_some());
-                return is_message.then_some(json).ok_or("an object with a string `type`".into());
+                return if is_message { Ok(json) } else { Err("an object with a string `type`".into()) };
             }
         };
-        fits.then_some(value.json().into()).ok_or(expected)
+        if fits { Ok(value.json().into()) } else { Err(expected) }
     }
 }
 

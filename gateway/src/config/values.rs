@@ -60,7 +60,8 @@ fn bare_url(text: &str) -> Option<Url> {
 
 text_value!(RealmName(String), "a realm name: up to 63 lower-case letters, digits and hyphens", |text| {
     let is_plain = text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    (is_plain && (1..=63).contains(&text.len()) && !text.starts_with('-')).then(|| text.to_owned())
+    let fits = (1..=63).contains(&text.len());
+    if is_plain && fits && !text.starts_with('-') { Some(text.to_owned()) } else { None }
 });
 
 text_value!(HttpUrl(Url), "an http or https URL", http_url);
@@ -71,17 +72,27 @@ text_value!(
     Origin(String),
     "an origin such as `https://app.example.com`, with no path or wildcard",
     |text| {
-        let url = bare_url(text).filter(|url| url.path() == "/" && !text.contains('*'));
+        if let Some(url) = bare_url(text)
+            && url.path() == "/"
+            && !text.contains('*')
+        {
+            return Some(url.origin().ascii_serialization());
+        }
         let is_app_scheme = !text.starts_with("http")
             && text.split_once("://").is_some_and(|(_, host)| !host.contains(['/', '*']));
-        url.map(|url| url.origin().ascii_serialization()).or_else(|| is_app_scheme.then(|| text.to_owned()))
+        if is_app_scheme { Some(text.to_owned()) } else { None }
     }
 );
 
 text_value!(
     HostName(String),
     "a host name such as `app.example.com`, with no scheme, port or wildcard",
-    |text| { url::Host::parse(text).ok().filter(|_| !text.contains('*')).map(|host| host.to_string()) }
+    |text| {
+        if text.contains('*') {
+            return None;
+        }
+        url::Host::parse(text).ok().map(|host| host.to_string())
+    }
 );
 
 text_value!(Header(HeaderName), "an HTTP header name", |text| text.parse().ok());
@@ -92,7 +103,8 @@ text_value!(RoutePath(String), "a path such as `/agent/mcp`, of letters, digits 
             && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte))
     };
     let path = text.strip_suffix('/').unwrap_or(text);
-    path.strip_prefix('/')?.split('/').all(is_plain).then(|| path.to_owned())
+    let mut segments = path.strip_prefix('/')?.split('/');
+    if segments.all(is_plain) { Some(path.to_owned()) } else { None }
 });
 
 text_value!(ToolName(&'static str), "the name of one of the 16 tools, such as `observe`", |text| {

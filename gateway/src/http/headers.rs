@@ -8,5 +8,5 @@ pub fn header_text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str>
 
 pub fn strip_bearer(value: &str) -> Option<&str> {
     let (scheme, token) = value.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
 }

@@ -35,7 +35,7 @@ impl Accepted {
             accepted.json |= covers(["application/json", "application/*", "*/*"]);
             accepted.events |= covers(["text/event-stream", "text/*", "*/*"]);
         }
-        (accepted.json || accepted.events).then_some(accepted)
+        if accepted.json || accepted.events { Some(accepted) } else { None }
     }
 
     /// `work` gives `None` when no response is owed.

@@ -106,7 +106,7 @@ impl Position {
         };
         Self {
             anchor: comment.span.end + skipped as u32,
-            trails: ambiguous.then_some((line_start + head.len()) as u32),
+            trails: if ambiguous { Some((line_start + head.len()) as u32) } else { None },
         }
     }
 }

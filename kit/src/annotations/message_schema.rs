@@ -139,7 +139,8 @@ impl<'a> MessageSchema<'a> {
             .iter()
             .map(|branch| {
                 let [value] = self.project.strings(&branch.property(key)?.value)?.try_into().ok()?;
-                seen.insert(value.clone()).then_some(value)
+                let is_new = seen.insert(value.clone());
+                if is_new { Some(value) } else { None }
             })
             .collect()
     }
@@ -166,5 +167,6 @@ fn literals(types: &[&Type]) -> Option<Value> {
         }
     }
     let kind = discriminant(*values.first()?);
-    values.iter().all(|value| discriminant(*value) == kind).then(|| json!({ "enum": values }))
+    let is_one_kind = values.iter().all(|value| discriminant(*value) == kind);
+    if is_one_kind { Some(json!({ "enum": values })) } else { None }
 }

@@ -77,8 +77,9 @@ pub fn extract(path: &Path, source: &str, roots: Roots) -> Extraction {
     project.add(real_path, path.display().to_string(), source);
     let schema = describe(&mut project, roots);
     let diagnostics = project.diagnostics();
+    let only_warnings = diagnostics.iter().all(|it| it.severity == Severity::Warning);
     Extraction {
-        schema: schema.filter(|_| diagnostics.iter().all(|it| it.severity == Severity::Warning)),
+        schema: if only_warnings { schema } else { None },
         diagnostics,
         files: project.files.into_iter().map(|file| file.path).collect(),
     }

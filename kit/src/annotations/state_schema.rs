@@ -48,7 +48,7 @@ fn value(project: &mut Project, of: &Type, depth: usize) -> Value {
 fn union(project: &mut Project, members: Vec<&Type>, depth: usize) -> Value {
     let without = |unwanted: fn(&Kind) -> bool| {
         let rest: Vec<_> = members.iter().copied().filter(|it| !unwanted(&it.kind)).collect();
-        (!rest.is_empty() && rest.len() < members.len()).then_some(rest)
+        if rest.is_empty() || rest.len() == members.len() { None } else { Some(rest) }
     };
     if let [only] = members.as_slice() {
         return value(project, only, depth);

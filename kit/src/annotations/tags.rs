@@ -148,9 +148,11 @@ fn known(name: Name, rest: &mut &str) -> Option<Found> {
     let Some(call) = arguments::opening(rest) else {
         return if counts.contains(&0) {
             Some(Found::Tag(name, Vec::new()))
-        } else {
+        } else if name.is_safety() {
             let remedy = format!("its predicate must follow on the same line, as in {name}(\"…\")");
-            name.is_safety().then_some(Found::Malformed(name, remedy))
+            Some(Found::Malformed(name, remedy))
+        } else {
+            None
         };
     };
     Some(match arguments::parse(call, name == Name::Example) {

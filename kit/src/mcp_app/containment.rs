@@ -133,6 +133,6 @@ fn candidates(mut srcset: &str) -> impl Iterator<Item = &str> {
         let start = srcset.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ',');
         let (url, rest) = start.split_once(|c: char| c.is_ascii_whitespace()).unwrap_or((start, ""));
         srcset = if url.ends_with(',') { rest } else { rest.split_once(',').map_or("", |(_, next)| next) };
-        (!url.is_empty()).then(|| url.trim_end_matches(','))
+        if url.is_empty() { None } else { Some(url.trim_end_matches(',')) }
     })
 }

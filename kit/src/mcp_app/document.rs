@@ -141,8 +141,8 @@ fn shell_fault(document: &Html) -> Option<&'static str> {
         );
     }
     let is_inert = |it: &ElementRef| matches!(it.value().name(), "script" | "style" | "link" | "template");
-    children
-        .iter()
-        .all(is_inert)
-        .then_some("the shell has no element to fill; wrap it in one, such as <main>")
+    if children.iter().all(is_inert) {
+        return Some("the shell has no element to fill; wrap it in one, such as <main>");
+    }
+    None
 }

@@ -58,7 +58,10 @@ fn pack_one<'s>(
     addresses: &mut HashMap<String, &'s str>,
     notes: &mut Notes,
 ) -> App {
-    let uri = definition.uri.clone().map_or_else(|| package.address_of(&source.name), Ok);
+    let uri = match &definition.uri {
+        Some(uri) => Ok(uri.clone()),
+        None => package.address_of(&source.name),
+    };
     match uri.as_deref().map_err(String::clone).and_then(address::canonical) {
         Ok(canonical) => {
             if let Some(other) = addresses.insert(canonical.clone(), &source.shown) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::App;
@@ -30,8 +30,10 @@ pub fn write(apps: &[App], out: &Path) -> anyhow::Result<()> {
     }
     let previous = previous_files(out)?;
     for path in contents.keys().map(|name| out.join(name)) {
-        let obstacle = path.ancestors().skip(1).find(|it| it.is_file()).or(path.is_dir().then_some(&path));
-        ensure!(obstacle.is_none(), "{} is in the way; remove it", obstacle.unwrap_or(&path).display());
+        if let Some(file) = path.ancestors().skip(1).find(|it| it.is_file()) {
+            bail!("{} is in the way; remove it", file.display());
+        }
+        ensure!(!path.is_dir(), "{} is in the way; remove it", path.display());
     }
 
     // The manifest goes last, so that a reader never finds it naming a file that is not there.

@@ -73,7 +73,7 @@ fn app_name(relative: &str) -> Option<&str> {
     let skipped = file.starts_with('-')
         || [".d.ts", ".d.mts"].iter().any(|suffix| file.ends_with(suffix))
         || [".test.", ".spec."].iter().any(|infix| file.contains(infix));
-    (!skipped).then_some(name)
+    if skipped { None } else { Some(name) }
 }
 
 fn name_fault(name: &str) -> Option<&'static str> {

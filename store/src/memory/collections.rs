@@ -89,7 +89,7 @@ impl<K: Copy + Ord + Hash, V> Expiring<K, V> {
     pub fn take(&mut self, key: K, now: u64) -> Option<V> {
         let (value, expiry) = self.values.remove(&key)?;
         self.order.remove(&(expiry, key));
-        (now <= expiry).then_some(value)
+        if now <= expiry { Some(value) } else { None }
     }
 
     pub fn expiry(&self, key: K) -> Option<u64> {

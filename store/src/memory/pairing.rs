@@ -90,10 +90,13 @@ impl Record {
             }
             pairing.last_seen_at = now;
         }
-        let schema = handle.map_or_else(String::new, |handle| {
-            handle.seen = now;
-            handle.schema.clone()
-        });
+        let schema = match handle {
+            Some(handle) => {
+                handle.seen = now;
+                handle.schema.clone()
+            }
+            None => String::new(),
+        };
         Gate::Open { owner, first: pairing.status == Status::AwaitingClaude, schema }
     }
 

@@ -37,7 +37,7 @@ impl Gather {
         if window.next_tick <= now {
             window.next_tick = now + TICK;
         }
-        window.follows_busy_window.then_some(window.next_tick)
+        if window.follows_busy_window { Some(window.next_tick) } else { None }
     }
 }
 

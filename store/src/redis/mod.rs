@@ -145,7 +145,10 @@ impl RedisStore {
                 return Ok(Some(reply));
             }
             let (_, copies) = ask(redis::cmd("WAIT").arg(1).arg(REPLICA_WAIT_MS)).await?;
-            Ok(matches!(copies, Value::Int(1..)).then_some(reply))
+            match copies {
+                Value::Int(1..) => Ok(Some(reply)),
+                _ => Ok(None),
+            }
         });
         let unconfirmed = || StoreError("no Redis replica confirmed the write in time".into());
         self.finish(started, reply.await.and_then(|reply| reply.ok_or_else(unconfirmed)))

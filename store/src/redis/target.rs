@@ -70,7 +70,7 @@ impl Address {
             .map(node)
             .collect::<Option<_>>()
             .ok_or_else(|| invalid("has a bad host or port"))?;
-        let db = match (path.next().map_or(Ok(0), str::parse::<u16>), path.next()) {
+        let db = match (path.next().unwrap_or("0").parse::<u16>(), path.next()) {
             (Ok(db), None) if db == 0 || topology != Topology::Cluster => db.into(),
             _ => return Err(invalid("has a bad database number")),
         };
