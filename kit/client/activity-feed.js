@@ -15,9 +15,9 @@ export function activityFeed(_client, labels) {
   const list = h('ol', {})
   const empty = h('p', { part: 'empty' }, labels.noActivity)
 
-  const show = keyedList((/** @type {LogEntry} */ entry) => {
+  const show = keyedList(list, (/** @type {LogEntry} */ entry) => {
     const { kind } = entry
-    const row = h(
+    return h(
       'li',
       // Reads are frequent, and would drown a screen reader.
       { part: `entry ${kind}`, ...(kind === 'read' && { 'aria-live': 'off' }) },
@@ -26,15 +26,13 @@ export function activityFeed(_client, labels) {
       h('time', {}, new Date(entry.at).toLocaleTimeString([], { timeStyle: 'short' })),
       kind !== 'narrate' && entry.detail && h('code', { part: 'detail' }, entry.detail),
     )
-    list.prepend(row)
-    return row
   })
 
   return {
     content: h('div', { part: 'feed', role: 'log', tabindex: '0', 'aria-label': labels.activity }, empty, list),
     update({ activity }) {
       empty.hidden = activity.length > 0
-      show(activity)
+      show(activity.toReversed())
     },
   }
 }

@@ -1,16 +1,12 @@
 /** @import { Labels } from './labels.js' */
 /** @import { AgentClient, Card } from './types.js' */
-import { button, h, keyedList } from './markup.js'
+import { button, h, keyedList, revealControls } from './markup.js'
 
 // The assistant chooses when a card appears, perhaps under a click that was meant for the app.
 const APPROVE_DELAY_MS = 500
 
-/**
- * Spells out characters that reorder or hide text, so that the person approves what they read.
- * @param {string} text
- */
-const revealControls = (text) =>
-  text.replace(/[\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`)
+/** @param {Card} card */
+const headline = ({ intent }) => revealControls(intent)
 
 /** @param {Card['payload']} payload */
 function payloadTable(payload) {
@@ -22,19 +18,21 @@ function payloadTable(payload) {
 }
 
 /** @type {(card: Card, client: AgentClient, labels: Labels) => HTMLElement} */
-function cardElement({ id, intent, payload, reason, warning }, client, labels) {
+function cardElement(card, client, labels) {
+  const { id, payload, reason, warning } = card
   const approve = button('primary approve', labels.approve, () => approve.ariaDisabled || client.approve(id))
   approve.ariaDisabled = 'true'
   setTimeout(() => (approve.ariaDisabled = null), APPROVE_DELAY_MS)
   return h(
     'div',
-    { part: 'card', role: 'group', tabindex: '-1', 'aria-label': `${labels.asks}: ${intent}` },
+    { part: 'card', role: 'group', tabindex: '-1', 'aria-label': `${labels.asks}: ${headline(card)}` },
     h('small', {}, labels.asks),
-    h('strong', { part: 'intent' }, intent),
+    h('strong', { part: 'intent' }, headline(card)),
     payloadTable(payload),
     reason && h('p', { part: 'reason' }, `${labels.reason}: `, h('q', { dir: 'auto' }, revealControls(reason))),
     warning && h('p', { part: 'warning' }, warning),
     h('div', { class: 'row' }, button('deny', labels.deny, () => client.deny(id)), approve),
+    h('small', { part: 'shortcut' }, labels.shortcut),
   )
 }
 
@@ -53,9 +51,17 @@ export function confirmCards(client, labels) {
     if (!path.includes(stack)) cameFrom = path[0]
   }
 
-  const show = keyedList((/** @type {Card} */ card) => {
-    announcer.textContent = `${labels.asks}: ${card.intent}`
-    return stack.appendChild(cardElement(card, client, labels))
+  /** The card may be any number of Tab presses away. @param {KeyboardEvent} event */
+  function jumpToCard(event) {
+    const first = stack.firstElementChild
+    if (event.key !== 'F8' || !(first instanceof HTMLElement)) return
+    event.preventDefault()
+    first.focus()
+  }
+
+  const show = keyedList(stack, (/** @type {Card} */ card) => {
+    announcer.textContent = `${labels.asks}: ${headline(card)}. ${labels.shortcut}`
+    return cardElement(card, client, labels)
   })
 
   const holdsFocus = () => stack.matches(':focus-within')
@@ -65,9 +71,15 @@ export function confirmCards(client, labels) {
     update({ cards }) {
       const heldFocus = holdsFocus()
       show(cards)
+      // Only some of them may fit, so each says how many there are.
+      for (const [index, element] of [...stack.children].entries()) {
+        element.setAttribute('data-place', cards.length > 1 ? `${index + 1}/${cards.length}` : '')
+      }
       if (cards.length > 0) {
+        window.addEventListener('keydown', jumpToCard, true)
         window.addEventListener('focusout', noteDeparture, true)
       } else {
+        window.removeEventListener('keydown', jumpToCard, true)
         window.removeEventListener('focusout', noteDeparture, true)
         announcer.textContent = ''
       }

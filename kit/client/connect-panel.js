@@ -13,8 +13,10 @@ const PROBLEM_LABELS = {
 }
 
 /** @type {(snapshot: Snapshot) => keyof Labels} */
-const statusLabel = ({ status, problem }) =>
-  status === 'ended' || status === 'error' ? (own(PROBLEM_LABELS, problem?.code ?? '') ?? 'error') : status
+export function statusLabel({ status, problem }) {
+  if (status === 'ended' || status === 'error') return own(PROBLEM_LABELS, problem?.code ?? '') ?? 'error'
+  return status
+}
 
 /** @type {(snapshot: Snapshot) => boolean} */
 const isEngaged = ({ status, snippet }) => snippet !== null || status === 'connecting'
@@ -28,6 +30,10 @@ export function connectPanel(client, labels) {
   const toggle = button('primary', labels.connect, () =>
     isEngaged(client.getSnapshot()) ? client.disconnect() : client.connect(),
   )
+  const retry = button('retry', labels.retry, () => {
+    toggle.focus()
+    client.disconnect()
+  })
   const snippet = h('textarea', { part: 'snippet', id: 'snippet', readonly: '', rows: '4', spellcheck: 'false' })
   const copyResult = h('small', { role: 'status' })
   const summary = h('summary', {}, labels.showSnippet)
@@ -40,6 +46,8 @@ export function connectPanel(client, labels) {
     h('div', { class: 'row' }, button('primary copy', labels.copy, copy), copyResult),
     h('small', {}, labels.snippetWarning),
   )
+
+  let shownLabel = ''
 
   async function copy() {
     try {
@@ -54,19 +62,23 @@ export function connectPanel(client, labels) {
   }
 
   return {
-    content: h('section', { part: 'panel', 'aria-label': labels.panel }, status, toggle, snippetBox),
+    content: h('section', { part: 'panel', 'aria-label': labels.panel }, status, retry, toggle, snippetBox),
     update(snapshot) {
       const engaged = isEngaged(snapshot)
-      if (status.dataset.status !== snapshot.status) {
+      const label = statusLabel(snapshot)
+      if (label !== shownLabel) {
+        shownLabel = label
         const staysVisible = snapshot.snippet ? summary : toggle
         if (snippetBox.matches(':focus-within')) staysVisible.focus()
         // Once the assistant is in, the token need not stay on screen.
-        snippetBox.open = snapshot.status === 'waiting'
+        snippetBox.open = label === 'waiting'
         status.dataset.status = snapshot.status
         copyResult.textContent = ''
       }
-      setText(statusText, labels[statusLabel(snapshot)])
-      setText(problemText, snapshot.status === 'error' ? (snapshot.problem?.detail ?? '') : '')
+      setText(statusText, labels[label])
+      // The problem's own detail is for the developer, who finds it in the console.
+      setText(problemText, label === 'error' ? labels.tryLater : '')
+      retry.hidden = label !== 'revokeFailed'
       setText(toggle, engaged ? labels.disconnect : labels.connect)
       toggle.part.toggle('primary', !engaged)
       snippetBox.hidden = snapshot.snippet === null

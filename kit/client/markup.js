@@ -3,7 +3,7 @@
 
 /**
  * An element's content: built once for a client, then updated in place so that focus and selection survive.
- * @typedef {(client: AgentClient, labels: Labels) => { content: Node, update: (snapshot: Snapshot) => void }} View
+ * @typedef {(client: AgentClient, labels: Labels) => { content: HTMLElement, update: (snapshot: Snapshot) => void }} View
  */
 
 /**
@@ -42,12 +42,24 @@ export function setText(node, text) {
 }
 
 /**
- * Keeps one element for each item of a list that gains items only at its end.
+ * Spells out characters that reorder or hide text, so that what the person reads is what is there.
+ * @param {string} text
+ */
+export const revealControls = (text) =>
+  text.replace(
+    /(?!\s)\p{Cc}|[\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu,
+    (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`,
+  )
+
+/**
+ * Keeps one child of `parent` for each item. Items may come and go anywhere in the list, but never swap places, so
+ * the elements of the others are left alone.
  * @template {object} Item
- * @param {(item: Item) => HTMLElement} add builds and inserts an item's element
+ * @param {HTMLElement} parent
+ * @param {(item: Item) => HTMLElement} build
  * @returns {(items: readonly Item[]) => void}
  */
-export function keyedList(add) {
+export function keyedList(parent, build) {
   /** @type {Map<Item, HTMLElement>} */
   const shown = new Map()
   return (items) => {
@@ -56,6 +68,8 @@ export function keyedList(add) {
       element.remove()
       shown.delete(item)
     }
-    for (const item of items) if (!shown.has(item)) shown.set(item, add(item))
+    items.forEach((item, index) => {
+      if (!shown.has(item)) shown.set(item, parent.insertBefore(build(item), parent.children[index] ?? null))
+    })
   }
 }

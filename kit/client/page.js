@@ -3,7 +3,7 @@
 import { MASK, namesPassword } from './secrets.js'
 
 // lapgate's own elements show the token and the approval cards.
-const NEVER_READ = 'script, style, noscript, template, lapgate-connect, lapgate-confirm, lapgate-activity'
+const NEVER_READ = 'script, style, noscript, template, lapgate-connect, lapgate-confirm, lapgate-activity, lapgate-panel'
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i
 
 /** @param {Element} element */

@@ -27,8 +27,29 @@ export const STYLES = `
   max-height: 100dvh;
   overflow-y: auto;
 }
-:host([floating]) [part=cards]:not(:empty) { padding: 1rem; }
-:host([floating]) [part=card] { box-shadow: 0 4px 14px #0004; }
+:host(lapgate-panel), :host([floating=auto]) { display: contents; }
+[part=dock] {
+  all: initial;
+  position: fixed;
+  inset: auto 0 0 auto;
+  display: flex;
+  flex-direction: column-reverse;
+  width: min(28em, 100%);
+  max-height: 100%;
+  color: var(--_text);
+  color-scheme: inherit;
+  font: var(--lapgate-font-size, 14px)/1.45 system-ui, sans-serif;
+  pointer-events: none;
+}
+:host([floating]) [part=cards]:not(:empty), [part=dock] [part=cards]:not(:empty), [part=drawer], [part~=launcher] {
+  margin: 0 1em 1em;
+  border-radius: var(--_radius);
+  background: var(--_tint);
+  box-shadow: 0 4px 14px #0004;
+  pointer-events: auto;
+}
+[part=drawer] { --_feed-height: 14em; display: grid; gap: 0.6em; overflow-y: auto; }
+[part~=launcher] { flex: none; align-self: end; }
 * { box-sizing: border-box; min-width: 0; overflow-wrap: anywhere; }
 p, dl, dd, ol { margin: 0; padding: 0; }
 small { font-size: 0.9em; color: var(--_muted); }
@@ -61,12 +82,12 @@ button:hover { filter: brightness(0.95); }
 
 [part=panel] { display: flex; flex-wrap: wrap; align-items: center; gap: 0.7em; }
 [part=panel] > button[part~=primary] { flex: 1 0 auto; }
-[part=status] { --_dot: var(--_muted); flex: 100 1 9em; position: relative; padding-inline-start: 1.2em; font-weight: 600; }
-[part=status]::before {
+[part=status] { flex: 100 1 9em; font-weight: 600; }
+[data-status]::before {
   content: '';
-  position: absolute;
-  inset: 0.4em auto auto 0;
-  border: 0.32em solid var(--_dot);
+  display: inline-block;
+  margin-inline-end: 0.55em;
+  border: 0.32em solid var(--_dot, var(--_muted));
   border-radius: 50%;
 }
 [data-status=active] { --_dot: var(--_good); }
@@ -89,7 +110,11 @@ textarea {
 }
 
 [part=cards], [part=card] { display: grid; gap: 0.6em; }
-[part=card] { border-color: var(--_caution); }
+[part=cards] { max-height: 50dvh; overflow-y: auto; }
+[part=card] { position: relative; border-color: var(--_caution); outline-offset: -2px; }
+[part=card]::after { content: attr(data-place); position: absolute; inset-inline-end: 1em; top: 1em; font-weight: 600; }
+[part=card] + * [part=shortcut] { display: none; }
+@media (hover: none) { [part=shortcut] { display: none; } }
 [part=intent] { margin-top: -0.5em; font-size: 1.15em; }
 [part=payload] {
   display: grid;
@@ -103,18 +128,21 @@ textarea {
 dt { color: var(--_muted); }
 dd { white-space: pre-wrap; }
 [part=warning] { color: var(--_caution); font-weight: 600; }
+[part=stale], [part=failure] { color: var(--_bad); }
 [part=card] button { flex: 1; }
 
-[part=feed] { max-height: var(--lapgate-feed-height, 22rem); padding-block: 0.4em; overflow-y: auto; }
+[part=feed] { max-height: var(--lapgate-feed-height, var(--_feed-height, 22rem)); padding-block: 0.4em; overflow-y: auto; }
 [part=empty] { padding-block: 0.6em; color: var(--_muted); }
-li { display: grid; grid-template-columns: 5.4em 1fr auto; align-items: baseline; gap: 0 0.5em; padding-block: 0.5em; }
+li { display: grid; grid-template-columns: 6.2em 1fr auto; align-items: baseline; gap: 0 0.5em; padding-block: 0.5em; }
 li + li { border-top: 1px solid var(--_border); }
-li code { grid-column: 2 / -1; color: var(--_muted); }
+time ~ * { grid-column: 2 / -1; }
+li button { justify-self: start; margin-top: 0.4em; }
+li code { color: var(--_muted); }
 time { color: var(--_muted); font-size: 0.85em; }
 [part=kind] { color: var(--_kind, var(--_muted)); font-size: 0.9em; font-weight: 600; }
 [part~=read] { color: var(--_muted); }
 [part~=dispatched], [part~=confirmed] { --_kind: var(--_good); }
-[part~=proposed] { --_kind: var(--_caution); }
+[part~=proposed], [part~=running] { --_kind: var(--_caution); }
 [part~=rejected], [part~=blocked], [part~=error] { --_kind: var(--_bad); }
 [part~=narrate] { --_kind: var(--_accent); }
 [part~=narrate] bdi { font-style: italic; }
