@@ -14,6 +14,8 @@ export default defineMcpApp({
   <span id="status" class="badge" role="status">Sending…</span>
 </header>
 <p id="notice" class="notice" role="status"></p>
+<p id="result-line" class="fact" hidden><span class="muted">Result</span> <span id="result" class="code"></span></p>
+<p id="destination-line" class="fact" hidden><span class="muted">Went to</span> <span id="destination" class="code"></span></p>
 <ul id="changes" class="scroll rows" tabindex="0" aria-label="Changes"></ul>
 </main>`,
   sample: {

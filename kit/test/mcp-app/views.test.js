@@ -28,7 +28,15 @@ test('send-message tells each outcome apart, and has nothing to click', async (t
     [success({ status: 'dispatched', drain: { timedOut: true } }), /Still working/],
     [success({ status: 'pending-confirmation', confirmId: 'c' }), /approval is waiting in the app’s tab/],
     [success({ status: 'confirmed' }), /Approved/],
-    [success({ status: 'rejected', reason: 'user-cancelled' }), /Not done\s+It was declined/],
+    [success({ status: 'rejected', reason: 'user-cancelled' }), /Not done\s+It was not approved/],
+    [success({ status: 'rejected', reason: 'user-cancelled', cause: 'denied' }), /Denied\s+It was declined/],
+    [success({ status: 'rejected', reason: 'user-cancelled', cause: 'expired' }), /Expired\s+Nobody answered/],
+    [success({ status: 'rejected', reason: 'user-cancelled', cause: 'page-left' }), /Page left\s+The page was left/],
+    [success({ status: 'rejected', reason: 'user-cancelled', cause: 'stale' }), /Out of date\s+The app changed/],
+    [success({ status: 'dispatched', outcome: 'succeeded', result: { note: HOSTILE } }), /Done\s+Result {"note":"<img/],
+    [success({ status: 'dispatched', outcome: 'succeeded', result: 0 }), /Done\s+Result 0$/],
+    [success({ status: 'dispatched', stateDiff: [], navigatedTo: HOSTILE }), /Done\s+Went to <img/],
+    [success({ status: 'dispatched', outcome: 'succeeded' }), /Done$/],
     [success({ status: 'rejected', reason: 'invalid', detail: HOSTILE }), /Not done\s+<img/],
     [failure('send_message failed: code=timeout delivery=unknown'), /may or may not have run/],
     [failure('send_message failed: code=paused delivery=none'), /Failed.*code=paused/s],
@@ -40,6 +48,36 @@ test('send-message tells each outcome apart, and has nothing to click', async (t
     assert.equal(await view.locator('img, button, a, input, form').count(), 0)
   }
   assert.deepEqual(faults, [])
+})
+
+test('send-message is green only for an action that succeeded, approved or not', async (t) => {
+  const { view, tell } = await builtIn(t, 'send-message')
+  for (const status of ['dispatched', 'confirmed']) {
+    for (const [answer, tone, expected] of [
+      [{ outcome: 'failed', error: { message: HOSTILE }, stateDiff: [] }, 'danger', /Failed\s+<img/],
+      [{ outcome: 'failed' }, 'danger', /Failed\s+The app gave no reason/],
+      [{ outcome: 'running', actionId: 'a', stateDiff: [] }, 'warning', /Running\s+It had started/],
+      [{ outcome: 'succeeded' }, 'success', /Done|Approved/],
+    ]) {
+      await tell('sendToolResult', success({ status, ...answer }))
+      assert.match(await view.locator('main').innerText(), expected)
+      assert.equal(await view.locator('#status').getAttribute('class'), `badge ${tone}`)
+    }
+  }
+})
+
+test("send-message shows a message's fields or a function's input, also from JSON text", async (t) => {
+  for (const [msg, expected] of [
+    [{ type: 'refund', input: { orderId: 'A1' } }, /^refund\s+orderId: "A1"\s/],
+    ['{"type": "refund", "input": {"orderId": "A1"}}', /^refund\s+orderId: "A1"\s/],
+    [{ type: 'search', input: 'cake' }, /^search\s+input: "cake"\s/],
+    [{ type: 'set', input: { a: 1 }, id: 2 }, /^set\s+input: {"a":1}, id: 2\s/],
+    ['not JSON', /^An action\s+Sending/],
+  ]) {
+    const { view, tell } = await builtIn(t, 'send-message')
+    await tell('sendToolInput', { arguments: { msg } })
+    assert.match(await view.locator('main').innerText(), expected)
+  }
 })
 
 test('observe bounds a huge state, and keeps it and the open branches when a refresh fails', async (t) => {
@@ -66,6 +104,8 @@ for (const theme of ['light', 'dark']) {
       status: 'dispatched',
       stateDiff: ['add', 'remove', 'replace'].map((op) => ({ op, path: `/${long}`, value: 1 })),
       drain: { timedOut: true },
+      result: long,
+      navigatedTo: long,
       description: { name: long },
       state: { [long]: { text: long, n: 1 } },
       actions: [
