@@ -30,13 +30,14 @@ elseif token ~= secret then
 end
 
 if not socket then
-  local resumeUntil, moving = unpack(redis.call('HMGET', pairingKey, 'resumeUntil', 'moving'))
+  local resumeUntil, moving, holdUntil = unpack(redis.call('HMGET', pairingKey, 'resumeUntil', 'moving', 'holdUntil'))
   -- Minted, and no socket has come.
   if not resumeUntil then return { 'unpaired' } end
   if tonumber(resumeUntil) <= now then return { 'away', 0 } end
   -- Claimed, and the new token's socket is still due.
   if status ~= 'pending-resume' then return { 'unpaired' } end
-  return { moving and 'moving' or 'away', resumeUntil - now }
+  local isHeld = moving or tonumber(holdUntil or 0) > now
+  return { isHeld and 'moving' or 'away', resumeUntil - now }
 end
 
 local stamp = string.format('%d', now)

@@ -88,6 +88,16 @@ pub trait Store: Send + Sync {
     ) -> Result<Option<Attached>>;
     /// Starts the grace; false if the pairing is no longer this socket's.
     async fn detach_tab(&self, pairing: PairingKey<'_>, socket: SocketId, grace: Grace) -> Result<bool>;
+    /// Starts the grace of a tab that may be back at once, and so counts as moving for the first `hold_ms` of it.
+    async fn detach_tab_holding_calls(
+        &self,
+        pairing: PairingKey<'_>,
+        socket: SocketId,
+        grace: Grace,
+        _hold_ms: u64,
+    ) -> Result<bool> {
+        self.detach_tab(pairing, socket, grace).await
+    }
     /// Marks a socket's first successful call; false if the pairing is no longer this socket's.
     async fn activate(&self, pairing: PairingKey<'_>, socket: SocketId) -> Result<bool>;
     /// The deciding step of a claim; `None` unless the pairing is pending-resume with the old token.

@@ -217,7 +217,17 @@ impl Store for MemoryStore {
     }
 
     async fn detach_tab(&self, key: PairingKey<'_>, socket: SocketId, grace: Grace) -> Result<bool> {
-        Ok(self.on_record(key, |record| record.detach(socket, grace))?.unwrap_or(false))
+        self.detach_tab_holding_calls(key, socket, grace, 0).await
+    }
+
+    async fn detach_tab_holding_calls(
+        &self,
+        key: PairingKey<'_>,
+        socket: SocketId,
+        grace: Grace,
+        hold_ms: u64,
+    ) -> Result<bool> {
+        Ok(self.on_record(key, |record| record.detach(socket, grace, hold_ms))?.unwrap_or(false))
     }
 
     async fn activate(&self, key: PairingKey<'_>, socket: SocketId) -> Result<bool> {

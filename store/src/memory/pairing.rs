@@ -12,7 +12,8 @@ struct Handle {
 
 pub struct Record {
     pairing: Pairing,
-    moving: bool,
+    /// While it has no socket, calls are held until then.
+    moving_until: u64,
     bucket: Bucket,
     handles: BTreeMap<Digest, Handle>,
     log: VecDeque<LogBatch>,
@@ -39,7 +40,7 @@ impl Record {
         };
         Self {
             pairing,
-            moving: false,
+            moving_until: 0,
             bucket: Bucket::default(),
             handles: BTreeMap::new(),
             log: VecDeque::new(),
@@ -79,7 +80,9 @@ impl Record {
         let Some(owner) = pairing.owner.clone() else {
             let grace_left_ms = pairing.resume_until.unwrap_or(0).saturating_sub(now);
             return match pairing.status {
-                Status::PendingResume if self.moving && grace_left_ms > 0 => Gate::Moving { grace_left_ms },
+                Status::PendingResume if self.moving_until > now && grace_left_ms > 0 => {
+                    Gate::Moving { grace_left_ms }
+                }
                 Status::PendingResume => Gate::Away { grace_left_ms },
                 _ => Gate::Unpaired,
             };
@@ -114,7 +117,7 @@ impl Record {
             pairing.label.get_or_insert_with(|| "(reconnected)".into());
         }
         (pairing.last_seen_at, pairing.resume_until) = (pairing.now, None);
-        (self.moving, self.log_until) = (false, pairing.expires_at);
+        (self.moving_until, self.log_until) = (0, pairing.expires_at);
         Some(Attached { resumed, replaced: pairing.owner.replace(owner.clone()) })
     }
 
@@ -122,13 +125,14 @@ impl Record {
         self.pairing.owner.as_ref().is_some_and(|owner| owner.socket == socket)
     }
 
-    pub fn detach(&mut self, socket: SocketId, grace: Grace) -> bool {
+    pub fn detach(&mut self, socket: SocketId, grace: Grace, hold_ms: u64) -> bool {
         if !self.is_on(socket) {
             return false;
         }
         let (until, pairing) = (self.pairing.now + grace.ms, &mut self.pairing);
         (pairing.status, pairing.resume_until, pairing.owner) = (Status::PendingResume, Some(until), None);
-        (self.moving, self.log_until) = (grace.moving, until.min(pairing.expires_at));
+        self.moving_until = if grace.moving { until } else { pairing.now + hold_ms };
+        self.log_until = until.min(pairing.expires_at);
         true
     }
 
@@ -157,7 +161,7 @@ impl Record {
         pairing.expires_at = now + rotation.token_ttl_ms;
         pairing.resume_until = Some(now + rotation.socket_due_ms);
         pairing.label.get_or_insert_with(|| "(resumed)".into());
-        self.moving = false;
+        self.moving_until = 0;
         Some(Rotated { expires_at: pairing.expires_at, ended_handles: self.end_handles() })
     }
 

@@ -157,12 +157,18 @@ impl Store for RedisStore {
     }
 
     async fn detach_tab(&self, key: PairingKey<'_>, socket: SocketId, grace: Grace) -> Result<bool> {
-        self.run(
-            &LUA.detach_tab,
-            &[keys::pairing(key), keys::log(key)],
-            (socket.to_string(), grace.ms, grace.moving),
-        )
-        .await
+        self.detach_tab_holding_calls(key, socket, grace, 0).await
+    }
+
+    async fn detach_tab_holding_calls(
+        &self,
+        key: PairingKey<'_>,
+        socket: SocketId,
+        grace: Grace,
+        hold_ms: u64,
+    ) -> Result<bool> {
+        let arguments = (socket.to_string(), grace.ms, grace.moving, hold_ms);
+        self.run(&LUA.detach_tab, &[keys::pairing(key), keys::log(key)], arguments).await
     }
 
     async fn activate(&self, key: PairingKey<'_>, socket: SocketId) -> Result<bool> {

@@ -106,7 +106,10 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
             ask!(gate_call(key, secret, rules, Some(charge).filter(|_| dice.below(5) > 0)))
         }
         25 | 26 => ask!(attach_tab(key, bearer.token, sliding_ms, &owner)),
-        27 | 28 => ask!(detach_tab(
+        27 => {
+            ask!(detach_tab_holding_calls(key, owner.socket, Grace { ms: long_ms, moving: false }, short_ms))
+        }
+        28 => ask!(detach_tab(
             key,
             owner.socket,
             Grace { ms: dice.pick(&[short_ms, long_ms]), moving: dice.coin() }

@@ -5,6 +5,7 @@ use crate::rig::*;
 
 crate::contract!(
     a_pairing_goes_from_minted_to_active_to_lapsed,
+    calls_are_held_for_the_start_of_a_grace,
     a_pairing_without_a_socket_is_dropped_after_five_minutes,
     tokens_end_at_their_hard_and_sliding_expiry,
     a_late_close_cannot_unpair_a_newer_socket,
@@ -67,6 +68,16 @@ async fn a_pairing_goes_from_minted_to_active_to_lapsed(mut rig: Rig) {
     rig.advance(1);
     assert_eq!(gate(&rig, TOKEN()).await, Gate::Away { grace_left_ms: 0 });
     assert_eq!(attach(&rig, 3).await, None);
+}
+
+async fn calls_are_held_for_the_start_of_a_grace(mut rig: Rig) {
+    mint(&rig).await;
+    attach(&rig, 1).await.unwrap();
+    rig.store.detach_tab_holding_calls(key(1), owner(1).socket, GRACE, 10_000).await.unwrap();
+    rig.advance(9_999);
+    assert_eq!(gate(&rig, TOKEN()).await, Gate::Moving { grace_left_ms: 50_001 });
+    rig.advance(1);
+    assert_eq!(gate(&rig, TOKEN()).await, Gate::Away { grace_left_ms: 50_000 });
 }
 
 async fn a_pairing_without_a_socket_is_dropped_after_five_minutes(mut rig: Rig) {
