@@ -1,5 +1,7 @@
 //! The files built into the binary: the browser client, and the sample app.
 
+use std::{collections::BTreeMap, sync::LazyLock};
+
 use axum::{
     Router,
     http::{HeaderMap, StatusCode, header},
@@ -12,9 +14,13 @@ use lapgate_store::Digest;
 use super::headers::header_text;
 
 static CLIENT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../kit/client");
+/// The npm package that `kit/client/validator.js` imports. `build.rs` gets it.
+static VALIDATOR: Dir<'_> = include_dir!("$OUT_DIR/validator/dist/esm");
 static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 const CLIENT_ENTRY: &[u8] = b"export * from './client/index.js'\n";
+const VALIDATOR_ENTRY: &[u8] = b"export { Validator } from './validator/validator.js'\n";
+const AUTO: &[u8] = include_bytes!("../../assets/auto.js");
 const DEMO_POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 fn content_type(path: &str) -> Option<&'static str> {
@@ -54,22 +60,30 @@ fn with_file(
     router.route(path, get(serve))
 }
 
+/// The browser client's files, by path.
+static CLIENT_FILES: LazyLock<BTreeMap<String, &[u8]>> = LazyLock::new(|| {
+    let mut files = BTreeMap::new();
+    for (folder, dir) in [("/agent/client", &CLIENT), ("/agent/client/validator", &VALIDATOR)] {
+        for file in dir.files() {
+            files.insert(format!("{folder}/{}", file.path().display()), file.contents());
+        }
+    }
+    files.insert("/agent/client.js".into(), CLIENT_ENTRY);
+    files.insert("/agent/auto.js".into(), AUTO);
+    // A browser cannot find a package by its name.
+    files.insert("/agent/client/validator.js".into(), VALIDATOR_ENTRY);
+    files
+});
+
 /// Whether the path is that of a file of the browser client.
 pub fn is_client(path: &str) -> bool {
-    path == "/agent/client.js"
-        || path.strip_prefix("/agent/client/").is_some_and(|file| CLIENT.contains(file))
+    CLIENT_FILES.contains_key(path)
 }
 
 pub fn routes(with_demo: bool) -> Router {
-    let any_origin = || (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*");
-    let mut router = with_file(Router::new(), "/agent/client.js", CLIENT_ENTRY, any_origin());
-    for file in CLIENT.files() {
-        router = with_file(
-            router,
-            &format!("/agent/client/{}", file.path().display()),
-            file.contents(),
-            any_origin(),
-        );
+    let mut router = Router::new();
+    for (path, bytes) in CLIENT_FILES.iter() {
+        router = with_file(router, path, bytes, (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"));
     }
     if !with_demo {
         return router;

@@ -1,0 +1,1 @@
+throw new Error('lapgate: this build has no WebMCP support.')
