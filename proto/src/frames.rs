@@ -9,6 +9,7 @@ pub const MAX_FRAME_BYTES: usize = 4 * 1024 * 1024;
 
 pub const HELLO_ACK: &str = r#"{"t":"hello-ack","lapVersion":2,"minClientVersion":2}"#;
 pub const ACTIVE: &str = r#"{"t":"active"}"#;
+pub const INACTIVE: &str = r#"{"t":"inactive"}"#;
 pub const REVOKED: &str = r#"{"t":"revoked"}"#;
 
 const CONVENTIONS: &str = r#"{"dispatchModel":"TEA","confirmationModel":"runtime-mediated","readSurfaces":["state","query_dom","describe_visible_content","describe_context"]}"#;

@@ -1,4 +1,4 @@
-//! The 14 LAP routes, and the typed call that a route and a body make.
+//! The LAP routes, and the typed call that a route and a body make.
 
 use std::{borrow::Cow, time::Duration};
 
@@ -36,10 +36,14 @@ pub enum Route {
     Wait,
     Narrate,
     RecentActions,
+    Query,
+    ActionResult,
+    CancelAction,
+    Leave,
 }
 
 impl Route {
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 18] = {
         use Route::*;
         [
             State,
@@ -56,6 +60,10 @@ impl Route {
             Wait,
             Narrate,
             RecentActions,
+            Query,
+            ActionResult,
+            CancelAction,
+            Leave,
         ]
     };
 
@@ -75,6 +83,10 @@ impl Route {
             Self::Wait => "/wait",
             Self::Narrate => "/narrate",
             Self::RecentActions => "/recent-actions",
+            Self::Query => "/query",
+            Self::ActionResult => "/action-result",
+            Self::CancelAction => "/cancel-action",
+            Self::Leave => "/leave",
         }
     }
 
@@ -92,7 +104,7 @@ pub struct Invalid(pub &'static str);
 pub enum Call {
     Describe,
     Observe,
-    /// One RPC whose result is the answer. `variant` is the type of a message being tried.
+    /// One RPC whose result is the answer. `variant` names the message being tried, or the query.
     Read {
         route: Route,
         tool: &'static str,
@@ -144,6 +156,7 @@ impl Call {
             return Err(Invalid("the body nests deeper than 128 levels"));
         }
         let string = |key, problem| fields.string(key).ok_or(Invalid(problem));
+        let action_id = || string("actionId", "actionId must be a string");
         let read = |tool, args: Object| Self::Read { route, tool, args: args.finish(), variant: None };
         let args = Object::new();
         Ok(match route {
@@ -204,7 +217,32 @@ impl Call {
                     .map_or(10, |n| n.clamp(1.0, 100.0) as usize),
                 kind: fields.text("kind").map(Cow::into_owned),
             },
+            Route::Query => {
+                let name = string("name", "name must be a string")?;
+                let args = args.raw("name", name.json()).optional("input", fields.get("input")).finish();
+                Self::Read { route, tool: "run_query", args, variant: name.text().map(Cow::into_owned) }
+            }
+            Route::ActionResult => Self::action_result(action_id()?.json(), timeout_of(&fields, 5000.0)),
+            Route::CancelAction => Self::cancel_action(action_id()?.json()),
+            Route::Leave => Self::leave(),
         })
+    }
+
+    /// Waits for a running action to end.
+    pub fn action_result(id_json: &str, timeout: Duration) -> Self {
+        let args = Object::new().raw("actionId", id_json).value("timeoutMs", timeout.as_millis()).finish();
+        Self::Read { route: Route::ActionResult, tool: "get_action_result", args, variant: None }
+    }
+
+    /// Asks a running action to stop.
+    pub fn cancel_action(id_json: &str) -> Self {
+        let args = Object::new().raw("actionId", id_json).finish();
+        Self::Read { route: Route::CancelAction, tool: "cancel_action", args, variant: None }
+    }
+
+    /// Tells the tab that its assistant has disconnected. It is a notice, and no RPC.
+    pub fn leave() -> Self {
+        Self::Read { route: Route::Leave, tool: "leave", args: "{}".into(), variant: None }
     }
 
     pub fn route(&self) -> Route {
@@ -256,6 +294,9 @@ impl Call {
         match self {
             Self::Message { timeout, .. } => *timeout + MESSAGE_MARGIN,
             Self::ConfirmResult { timeout, .. } | Self::Wait { timeout, .. } => *timeout,
+            Self::Read { route: Route::ActionResult, args, .. } => {
+                timeout_of(&Fields::parse(args).unwrap_or_default(), 0.0) + MESSAGE_MARGIN
+            }
             _ => READ_DEADLINE,
         }
     }
@@ -276,7 +317,7 @@ impl Call {
 
     /// The caller chose how long it may take.
     pub fn may_be_long(&self) -> bool {
-        matches!(self, Self::Message { .. } | Self::ConfirmResult { .. } | Self::Wait { .. })
+        matches!(self.route(), Route::Message | Route::ConfirmResult | Route::Wait | Route::ActionResult)
     }
 }
 
@@ -292,7 +333,7 @@ mod tests {
 
     #[test]
     fn every_call_survives_the_relay() {
-        let body = r#"{"path":"/\ud83d","name":"n","multiple":1,"msg":{"type":"t"},"confirmId":"c","text":"x","intent":"i","n":3.7,"kind":"k","timeoutMs":7}"#;
+        let body = r#"{"path":"/\ud83d","name":"n","multiple":1,"msg":{"type":"t"},"confirmId":"c","actionId":"a","input":[1],"text":"x","intent":"i","n":3.7,"kind":"k","timeoutMs":7}"#;
         for route in Route::ALL {
             let call = Call::parse(route, body).unwrap();
             assert_eq!(Call::parse(Route::from_path(call.route().path()).unwrap(), &call.body()), Ok(call));

@@ -10,6 +10,7 @@ pub mod audit;
 pub mod calls;
 mod clock;
 mod drain;
+mod journal;
 pub mod keyring;
 mod lease;
 pub mod life;

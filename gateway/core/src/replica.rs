@@ -149,7 +149,7 @@ impl Shared {
             secrets: secrets.clone(),
             gate: gate.clone(),
             policy: Policy { realm: realm.clone(), audit: audit.clone() },
-            sender: Sender::new(realm.clone(), gate, owners.clone(), relay.clone(), life.clone()),
+            sender: Arc::new(Sender::new(realm.clone(), gate, owners.clone(), relay.clone(), life.clone())),
             meter: meter.clone(),
         });
 

@@ -3,10 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use lapgate_proto::quota::Rate;
-use lapgate_store::{Bearer, ChargeId, Owner, Pairing, Status};
+use lapgate_store::{Bearer, ChargeId, Owner, Pairing, SocketId, Status};
 
 use crate::{
     allocations::Allocations,
+    journal,
     pairings::Issuer,
     principal::Person,
     refusal::Refusal,
@@ -46,6 +47,7 @@ impl Sockets {
     pub async fn admit(
         &self,
         token: Token,
+        has_journal: bool,
         person: impl Future<Output = Result<Person, Refusal>>,
     ) -> Result<Admitted, Refusal> {
         if self.for_tabs.life.draining.is_cancelled() {
@@ -67,13 +69,18 @@ impl Sockets {
                 .spend(&format!("takeover {}", bearer.tid), TAKEOVER_RATE, ChargeId::random())
                 .await?;
         }
-        let registration = self.attach(bearer, pairing).await?;
+        let registration = self.attach(journal::new_socket_id(has_journal), bearer, pairing).await?;
         Ok(Admitted { registration, token_life: Duration::from_millis(token_life_ms) })
     }
 
-    async fn attach(&self, bearer: Bearer, pairing: Pairing) -> Result<Registration, Refusal> {
+    async fn attach(
+        &self,
+        socket: SocketId,
+        bearer: Bearer,
+        pairing: Pairing,
+    ) -> Result<Registration, Refusal> {
         let realm = &self.for_tabs.realm;
-        let registration = self.tabs.register(Tab::new(self.for_tabs.clone(), bearer, pairing.uid));
+        let registration = self.tabs.register(Tab::new(self.for_tabs.clone(), socket, bearer, pairing.uid));
         let tab = &registration.tab;
         let owner = Owner { replica: self.relay.replica.clone(), socket: tab.socket };
         let attaching = realm.store.attach_tab(

@@ -1,4 +1,4 @@
-//! The LAP door: the 14 calls, the management routes and the WebSocket.
+//! The LAP door: the calls, the management routes and the WebSocket.
 
 mod calls;
 mod manage;

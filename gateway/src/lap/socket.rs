@@ -60,7 +60,9 @@ impl SocketRoute {
         self.origins.check(&head.headers)?;
         let token = principal::socket_token(head, uri)?;
         let upgrade = upgrade.map_err(|_| Refusal::Invalid("this route takes a WebSocket upgrade"))?;
-        let admitted = self.sockets.admit(token, principal::person(head, &self.identity)).await?;
+        let has_journal = uri.query().unwrap_or_default().split('&').any(|pair| pair == "journal=1");
+        let admitted =
+            self.sockets.admit(token, has_journal, principal::person(head, &self.identity)).await?;
         let upgrade = upgrade
             .read_buffer_size(READ_BUFFER_BYTES)
             .max_message_size(MAX_FRAME_BYTES)

@@ -22,7 +22,7 @@ fn incoming(read: Result<Message, axum::Error>) -> Incoming<Utf8Bytes> {
         Ok(Message::Text(text)) => Incoming::Text(text),
         Ok(Message::Binary(bytes)) => Utf8Bytes::try_from(bytes).map_or(Incoming::Other, Incoming::Text),
         Ok(Message::Ping(_) | Message::Pong(_)) => Incoming::Other,
-        Ok(Message::Close(_)) => Incoming::Close,
+        Ok(Message::Close(frame)) => Incoming::Close(frame.map(|frame| frame.code)),
         Err(error) => Incoming::Broken(ending_for(&error)),
     }
 }

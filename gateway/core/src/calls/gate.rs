@@ -5,6 +5,7 @@ use std::sync::Arc;
 use lapgate_store::{Bearer, CallRules, ChargeId, Gate as Verdict, Owner, Secret, Tid};
 
 use crate::{
+    journal,
     quotas::Quotas,
     realm::Realm,
     refusal::{Pause, Refusal},
@@ -29,6 +30,7 @@ impl From<Bearer> for Located {
 }
 
 /// Proof that a call has passed the gate.
+#[derive(Clone)]
 pub struct Pass {
     located: Located,
     /// `None` once the call is paid for. A call for a moving tab pays when the tab is back.
@@ -39,6 +41,7 @@ pub struct Pass {
     pub(crate) schema: String,
 }
 
+#[derive(Clone)]
 pub(super) struct Destination {
     pub owner: Owner,
     /// No call has succeeded on this socket yet.
@@ -49,12 +52,25 @@ impl Pass {
     pub(crate) fn tid(&self) -> Tid {
         self.located.tid
     }
+
+    /// Whether the socket that it names is of a tab that keeps a journal.
+    pub(super) fn leads_to_journal(&self) -> bool {
+        self.destination.as_ref().is_some_and(|destination| journal::is_kept_on(destination.owner.socket))
+    }
 }
 
 impl Gate {
     pub async fn admit(&self, located: Located) -> Result<Pass, Refusal> {
-        let mut pass =
-            Pass { located, charge: Some(ChargeId::random()), destination: None, schema: String::new() };
+        self.admit_for(located, Some(ChargeId::random())).await
+    }
+
+    /// For a call of the gateway's own, which spends none of the rate.
+    pub(super) async fn admit_free(&self, located: Located) -> Result<Pass, Refusal> {
+        self.admit_for(located, None).await
+    }
+
+    async fn admit_for(&self, located: Located, charge: Option<ChargeId>) -> Result<Pass, Refusal> {
+        let mut pass = Pass { located, charge, destination: None, schema: String::new() };
         self.check(&mut pass).await?;
         Ok(pass)
     }

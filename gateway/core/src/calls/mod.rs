@@ -2,15 +2,13 @@
 
 mod gate;
 mod held;
+mod outcomes;
 mod policy;
 mod sending;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use lapgate_proto::{
-    json::Fields,
-    lap::{Call, Route},
-};
+use lapgate_proto::lap::{Call, Route};
 use tokio::time::Instant;
 
 pub use self::gate::{Located, Pass};
@@ -22,7 +20,7 @@ pub struct Calls {
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) gate: Arc<Gate>,
     pub(crate) policy: Policy,
-    pub(crate) sender: Sender,
+    pub(crate) sender: Arc<Sender>,
     pub(crate) meter: Arc<dyn Meter>,
 }
 
@@ -47,20 +45,25 @@ impl Calls {
         if let Some(variant) = self.policy.denied_type(call) {
             return Box::pin(self.policy.deny(pass.tid(), call, variant)).await;
         }
-        let began = Instant::now();
-        let answer = self.sender.send(pass, call).await?;
-        let Call::Message { timeout, .. } = call else { return Ok(answer) };
-        Ok(Box::pin(self.await_approval(pass, answer, timeout.saturating_sub(began.elapsed()))).await)
+        match call {
+            Call::Message { timeout, .. } => {
+                Box::pin(outcomes::send_message(&self.sender, pass, call, *timeout)).await
+            }
+            Call::ConfirmResult { timeout, .. } => {
+                let until = Instant::now() + *timeout;
+                let decision = Box::pin(self.sender.send(pass, call)).await?;
+                Ok(outcomes::await_outcome(&self.sender, pass, decision, until).await)
+            }
+            _ => self.sender.send(pass, call).await,
+        }
     }
 
-    /// If the message made a card, waits for the person's decision. The card is on their screen, so whatever
-    /// else happens, the answer is that it is pending.
-    async fn await_approval(&self, pass: &mut Pass, answer: String, timeout: Duration) -> String {
-        let Some(id) = pending_card(&answer) else { return answer };
-        match self.sender.send(pass, &Call::ConfirmResult { id, timeout }).await {
-            Ok(polled) if is_decision(&polled) => polled,
-            _ => answer,
-        }
+    /// Lets the tab know that this assistant is disconnecting. It is only a courtesy, and nobody waits for it.
+    pub(crate) async fn announce_leaving(&self, principal: Principal<'_>) -> Result<(), Refusal> {
+        let mut pass = self.gate.admit_free(self.locate(principal).await?).await?;
+        let sender = self.sender.clone();
+        tokio::spawn(async move { sender.send(&mut pass, &Call::leave()).await });
+        Ok(())
     }
 
     /// Counts a call that began at `began`, however far it got. `door` is `lap` or `mcp`.
@@ -72,17 +75,4 @@ impl Calls {
         self.meter.note_call(self.realm, door, route, outcome, began.elapsed());
         traces::note_outcome(self.realm, outcome);
     }
-}
-
-/// The `confirmId`, as JSON text, of an answer that waits for the person.
-fn pending_card(answer: &str) -> Option<String> {
-    let answer = Fields::parse(answer)?;
-    if answer.text("status")? != "pending-confirmation" {
-        return None;
-    }
-    Some(answer.string("confirmId")?.json().to_owned())
-}
-
-fn is_decision(polled: &str) -> bool {
-    Fields::parse(polled).is_some_and(|polled| polled.text("status").as_deref() != Some("still-pending"))
 }

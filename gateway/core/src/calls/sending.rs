@@ -1,8 +1,9 @@
-//! Follows a tab from replica to replica until a call has its answer, and never sends a message twice.
+//! Follows a tab from replica to replica until a call has its answer, and never lets a message run twice.
 //!
 //! Each attempt either finishes the call or delays it. A delayed call is *held*: it pauses, asks the gate
 //! where the tab is now, and makes another attempt, until its deadline. Only a call that is known not to
-//! have run, or that may safely run twice, is ever delayed.
+//! have run, or that may safely run twice, is ever delayed. A message whose answer was lost is sent again
+//! only from one socket with a journal to another.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,13 +12,15 @@ use lapgate_proto::{
     lap::Call,
     relay::{Failure, failure::Kind as FailureKind},
 };
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
+use uuid::Uuid;
 
 use super::{
     gate::{Destination, Gate, Pass},
     held::HeldCalls,
 };
 use crate::{
+    journal,
     life::Life,
     owners::Owners,
     realm::Realm,
@@ -34,6 +37,11 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
 /// How long a call waits for the `hello` of a tab that was not moving.
 const HELLO_PATIENCE: Duration = Duration::from_secs(2);
 
+/// How long a tab may take to come back and say what came of a message whose answer was lost.
+const RESEND_PATIENCE: Duration = Duration::from_secs(15);
+
+const NO_JOURNAL: Refusal =
+    Refusal::Invalid("this app's page cannot tell a repeat, so nothing was sent; leave idempotencyKey out");
 const OWNER_LOST: Refusal = Refusal::Unavailable("the replica that holds the tab is not answering");
 const TAB_BUSY: Refusal = Refusal::Busy("the tab is behind with the calls that it already has");
 const TOO_MANY_HELD: Refusal = Refusal::Busy("too many calls are waiting for their tabs to reconnect");
@@ -59,6 +67,15 @@ enum Delay {
     OwnerUnreachable,
 }
 
+#[derive(Clone, Copy)]
+struct Sending<'a> {
+    call: &'a Call,
+    /// For a message: what a journal knows it by.
+    id: Option<Uuid>,
+    /// It may have arrived before.
+    is_resent: bool,
+}
+
 enum Attempt {
     Done(Result<String, Refusal>),
     Delayed(Delay),
@@ -76,13 +93,7 @@ impl Sender {
     }
 
     pub(super) async fn send(&self, pass: &mut Pass, call: &Call) -> Result<String, Refusal> {
-        let began = Instant::now();
-        let sending = async {
-            match self.attempt(pass, call, call.deadline()).await {
-                Attempt::Done(result) => result,
-                Attempt::Delayed(delay) => Box::pin(self.hold(pass, call, began, delay)).await,
-            }
-        };
+        let sending = self.send_as(pass, Sending { call, id: None, is_resent: false });
         let Some(quiet_answer) = call.quiet_answer() else { return sending.await };
         match self.life.stopping.run_until_cancelled(Box::pin(sending)).await {
             Some(result) => result,
@@ -91,14 +102,61 @@ impl Sender {
         }
     }
 
-    async fn hold(
+    /// Sends a message under this id, and again while its answer is lost and its tab can say what came of it.
+    pub(super) async fn send_message(
         &self,
         pass: &mut Pass,
         call: &Call,
+        id: Uuid,
+    ) -> Result<String, Refusal> {
+        let first = self.send_as(pass, Sending { call, id: Some(id), is_resent: false }).await;
+        let was_lost = matches!(&first, Err(Refusal::InDoubt(cause)) if is_loss(cause));
+        if !was_lost || !pass.leads_to_journal() {
+            return first;
+        }
+        match Box::pin(self.resend(pass, Sending { call, id: Some(id), is_resent: true })).await {
+            Some(answer) => Ok(answer),
+            // Whatever went wrong since, it is the first loss that leaves the caller in doubt.
+            None => first,
+        }
+    }
+
+    /// Goes on through any refusal that may pass, since giving up leaves the outcome unknown.
+    async fn resend(&self, pass: &mut Pass, sending: Sending<'_>) -> Option<String> {
+        let give_up = Instant::now() + RESEND_PATIENCE;
+        while Instant::now() < give_up {
+            let result = match self.gate.check(pass).await {
+                Ok(()) => self.send_as(pass, sending).await,
+                Err(refusal) => Err(refusal),
+            };
+            match result {
+                Ok(answer) => return Some(answer),
+                Err(Refusal::InDoubt(cause)) if is_loss(&cause) => {}
+                Err(refusal) if is_loss(&refusal) || matches!(refusal, Refusal::Busy(_)) => {}
+                Err(_) => return None,
+            }
+            sleep(LONGEST_PAUSE).await;
+        }
+        None
+    }
+
+    async fn send_as(&self, pass: &mut Pass, sending: Sending<'_>) -> Result<String, Refusal> {
+        let began = Instant::now();
+        match self.attempt(pass, sending, sending.call.deadline()).await {
+            Attempt::Done(result) => result,
+            Attempt::Delayed(delay) => Box::pin(self.hold(pass, sending, began, delay)).await,
+        }
+    }
+
+    async fn hold(
+        &self,
+        pass: &mut Pass,
+        sending: Sending<'_>,
         began: Instant,
         mut delay: Delay,
     ) -> Result<String, Refusal> {
         let _held = self.held.hold(pass.tid()).ok_or(TOO_MANY_HELD)?;
+        let call = sending.call;
         let deadline = began + call.deadline();
         let mut pauses = PAUSES.build();
         let mut was_moving = false;
@@ -118,7 +176,7 @@ impl Sender {
             let is_wait = call.quiet_answer().is_some();
             let patience =
                 if is_wait { deadline.saturating_duration_since(Instant::now()) } else { call.deadline() };
-            match self.attempt(pass, call, patience).await {
+            match self.attempt(pass, sending, patience).await {
                 Attempt::Done(result) => return result,
                 Attempt::Delayed(next) => delay = next,
             }
@@ -136,10 +194,17 @@ impl Sender {
         Ok(())
     }
 
-    async fn attempt(&self, pass: &Pass, call: &Call, patience: Duration) -> Attempt {
+    async fn attempt(&self, pass: &Pass, sending: Sending<'_>, patience: Duration) -> Attempt {
         let Some(Destination { owner, is_first }) = &pass.destination else {
             return Attempt::Delayed(Delay::Moving);
         };
+        let has_journal = pass.leads_to_journal();
+        if !has_journal && (sending.is_resent || journal::is_needed_by(sending.call)) {
+            return Attempt::Done(Err(NO_JOURNAL));
+        }
+        let id = sending.id.filter(|_| has_journal);
+        let with_id = id.and_then(|id| journal::with_id(sending.call, id, sending.is_resent));
+        let call = with_id.as_ref().unwrap_or(sending.call);
         let tab_call = TabCall { socket: owner.socket, call, patience, is_first: *is_first };
         match self.relay.deliver(&owner.replica, tab_call).await {
             Delivery::Answered(Ok(answer)) => Attempt::Done(Ok(answer)),
@@ -178,6 +243,11 @@ impl Sender {
             FailureKind::Unspecified => unanswered(call, OWNER_LOST),
         }
     }
+}
+
+/// Whether the way to the tab is broken for now, as against a tab that is silent or gone for good.
+fn is_loss(refusal: &Refusal) -> bool {
+    matches!(refusal, Refusal::Unavailable(_) | Refusal::Paused(Pause::Pending(_)))
 }
 
 fn unanswered(call: &Call, cause: Refusal) -> Attempt {

@@ -134,6 +134,7 @@ impl Bindings {
             // A token is ended by a revoke.
             Principal::Token(_) => return Ok(()),
         };
+        let _ = self.calls.announce_leaving(principal).await;
         if let Some(Principal::Session { id, binding }) = session.and_then(Resumed::principal)
             && binding.handle == handle
         {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use lapgate_proto::{
     frames,
     json::{self, Fields, Object, Raw},
-    lap::{CANCELLED, Call, STILL_PENDING, WAIT_TIMED_OUT},
+    lap::{CANCELLED, Call, Route, STILL_PENDING, WAIT_TIMED_OUT},
     relay::{Failure, failure::Kind as FailureKind},
     text::clip,
 };
@@ -19,10 +19,11 @@ use super::{
     state::{Awaited, Outcome},
     tab::Tab,
 };
-use crate::{clock::now_ms, traces};
+use crate::{clock::now_ms, journal, traces};
 
 /// A tab logs a call just after it answers, and callers expect to find that entry next.
 const OWED_LOG_PATIENCE: Duration = Duration::from_millis(200);
+const DONE: &str = r#"{"ok":true}"#;
 const UNKNOWN_CONFIRMATION: &str =
     "no such confirmation is on record; it may have expired, so observe the app before waiting any longer";
 
@@ -41,7 +42,7 @@ pub async fn run(tab: &Tab, TabCall { call, patience, is_first, .. }: TabCall<'_
     let description = tab.state.lock().description_if_open()?;
     let span = traces::client_span("tab", call.route().path());
     let answer = answer(tab, call, &description, Instant::now() + patience).instrument(span).await?;
-    if is_first {
+    if is_first && call.route() != Route::Leave {
         Box::pin(activate(tab)).await;
     }
     Ok(answer)
@@ -50,9 +51,19 @@ pub async fn run(tab: &Tab, TabCall { call, patience, is_first, .. }: TabCall<'_
 /// The rarer calls are boxed, so that the common ones do not pay for the size of their futures.
 async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Outcome {
     match call {
-        Call::Read { tool, args, .. } => {
+        Call::Read { route: Route::Leave, .. } => {
+            // LLui's client has no such frame.
+            if journal::is_kept_on(tab.socket) {
+                tab.state.lock().send(frames::INACTIVE.into())?;
+            }
+            Ok(DONE.into())
+        }
+        Call::Read { route, tool, args, variant } => {
             let result = ask(tab, tool, args, until, None).await?;
-            tab.audit("lap-call", |detail| detail.value("tool", tool));
+            tab.audit("lap-call", |detail| {
+                let query = variant.as_deref().filter(|_| *route == Route::Query);
+                detail.value("tool", tool).value_if_some("variant", query.map(clip))
+            });
             Ok(result)
         }
         Call::Observe => {
@@ -64,6 +75,8 @@ async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Ou
                 .optional("actions", seen.get("actions"))
                 .raw("description", description)
                 .optional("context", seen.get("context"))
+                .optional("url", seen.get("url"))
+                .optional("title", seen.get("title"))
                 .finish())
         }
         Call::Describe => {
@@ -93,7 +106,8 @@ fn timeout_as_none(outcome: Outcome) -> Result<Option<String>, Failure> {
 async fn ask(tab: &Tab, tool: &str, args: &str, until: Instant, variant: Option<String>) -> Outcome {
     let id = Uuid::new_v4();
     let frame = frames::rpc(id.hyphenated().encode_lower(&mut Uuid::encode_buffer()), tool, args);
-    tab.expect(Awaited::Reply(id), Some(frame), until, variant)?.outcome().await
+    let awaited = if tool == "get_action_result" { Awaited::End(id) } else { Awaited::Reply(id) };
+    tab.expect(awaited, Some(frame), until, variant)?.outcome().await
 }
 
 async fn await_change(tab: &Tab, path_json: Option<&str>, until: Instant) -> Outcome {
@@ -135,7 +149,7 @@ fn narrate(tab: &Tab, text_json: &str, intent_json: Option<&str>) -> Outcome {
     state.send(frame)?;
     state.owed_logs = state.owed_logs.saturating_add(1);
     tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/narrate").value("outcome", "ok"));
-    Ok(r#"{"ok":true}"#.into())
+    Ok(DONE.into())
 }
 
 async fn recent_actions(tab: &Tab, count: usize, kind: Option<&str>) -> Outcome {

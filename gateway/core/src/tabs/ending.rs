@@ -5,10 +5,15 @@ use lapgate_store::Grace;
 
 use crate::realm::Realm;
 
+/// How long a page may take from the end of the last one until it has opened its socket.
+const NEXT_PAGE_MS: u64 = 10_000;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// The tab closed it, or the connection broke.
     Left,
+    /// A tab with a journal closed it, or lost it, without saying that it was gone: it is reloading, or will redial.
+    Interrupted,
     /// Bad framing, or no `hello` in time.
     Unfit,
     NotUtf8,
@@ -34,7 +39,7 @@ impl Ending {
 
     pub(super) fn close_frame(self) -> (u16, &'static str) {
         match self {
-            Self::Left => (1000, ""),
+            Self::Left | Self::Interrupted => (1000, ""),
             Self::Unfit => (1002, "bad framing, or no hello"),
             Self::NotUtf8 => (1007, "text must be UTF-8"),
             Self::TooOld => (1002, "LAP version 2 is needed"),
@@ -51,16 +56,21 @@ impl Ending {
     pub(super) fn failure(self) -> FailureKind {
         match self {
             Self::Left | Self::Unfit | Self::NotUtf8 | Self::TooOld | Self::Expired => FailureKind::Closed,
-            Self::Silent | Self::Moved | Self::Replaced => FailureKind::Moved,
+            Self::Interrupted | Self::Silent | Self::Moved | Self::Replaced => FailureKind::Moved,
             Self::Oversize => FailureKind::TooLarge,
             Self::Revoked => FailureKind::Revoked,
         }
     }
 
+    /// For how much of a leaving tab's grace calls wait for it.
+    pub(super) fn hold_ms(self) -> u64 {
+        if self == Self::Interrupted { NEXT_PAGE_MS } else { 0 }
+    }
+
     /// `None` when the pairing is no longer this socket's to give up.
     pub(super) fn grace(self, realm: &Realm) -> Option<Grace> {
         match self {
-            Self::Left | Self::Unfit | Self::NotUtf8 | Self::TooOld | Self::Expired => {
+            Self::Left | Self::Interrupted | Self::Unfit | Self::NotUtf8 | Self::TooOld | Self::Expired => {
                 Some(realm.grace_for_leaving())
             }
             Self::Oversize | Self::Silent | Self::Moved => Some(realm.grace_for_moving()),

@@ -16,7 +16,11 @@ use super::{
     tab::Tab,
 };
 
-pub fn receive(tab: &Tab, frame: FromTab<'_>) {
+const REPORT_KEYS: [&str; 8] =
+    ["outcome", "result", "resultOmitted", "error", "actionId", "navigatedTo", "cause", "detail"];
+
+/// `text` is the whole frame.
+pub fn receive(tab: &Tab, frame: FromTab<'_>, text: &str) {
     match frame {
         FromTab::Reply { id, result } => on_answer(tab, &id, Ok(result)),
         FromTab::Error { id, code, detail } => {
@@ -27,7 +31,8 @@ pub fn receive(tab: &Tab, frame: FromTab<'_>) {
         // No watch asked for it.
         FromTab::StateUpdate { id: None, .. } => {}
         FromTab::Decision { confirm_id, approved, state_after } => {
-            on_decision(tab, &confirm_id, approved, state_after)
+            let report = Fields::parse(text).and_then(|frame| frame.object("report")).unwrap_or_default();
+            on_decision(tab, &confirm_id, approved, state_after, &report)
         }
         FromTab::Hello { too_old: true, .. } => _ = tab.end(Ending::TooOld),
         FromTab::Hello { description, .. } => {
@@ -42,7 +47,10 @@ pub fn receive(tab: &Tab, frame: FromTab<'_>) {
 fn on_answer(tab: &Tab, id: &str, result: Result<Option<Raw<'_>>, Failure>) {
     let Ok(id) = Uuid::try_parse(id) else { return };
     let mut state = tab.state.lock();
-    let Some(waiter) = state.take_waiter(Awaited::Reply(id)) else { return };
+    let Some(waiter) = state.take_waiter(Awaited::Reply(id)).or_else(|| state.take_waiter(Awaited::End(id)))
+    else {
+        return;
+    };
     state.owed_logs = state.owed_logs.saturating_add(1);
     drop(state);
     let outcome: Outcome = result.and_then(|result| {
@@ -60,7 +68,9 @@ fn note_message_result(tab: &Tab, variant: &str, result: Option<Raw<'_>>) -> Res
     let fields = result.and_then(Raw::fields).unwrap_or_default();
     let status = fields.text("status").unwrap_or("undefined".into());
     let audit = |event, key, value: &str| {
-        tab.audit(event, |detail| detail.value("variant", variant).value(key, clip(value)));
+        tab.audit(event, |detail| {
+            with_outcome(detail.value("variant", variant).value(key, clip(value)), &fields)
+        });
     };
     match (&*status, fields.text("confirmId")) {
         ("dispatched" | "confirmed", _) => audit("msg-dispatched", "status", &status),
@@ -82,13 +92,24 @@ fn on_change(tab: &Tab, id: &str, state_after: Option<Raw<'_>>) {
     );
 }
 
-fn on_decision(tab: &Tab, confirm_id: &str, approved: bool, state_after: Option<Raw<'_>>) {
-    let answer = if approved {
-        Object::new().value("status", "confirmed").optional("stateAfter", state_after).finish()
+/// `report` says what came of an approved action, or why a card was not approved.
+fn on_decision(
+    tab: &Tab,
+    confirm_id: &str,
+    approved: bool,
+    state_after: Option<Raw<'_>>,
+    report: &Fields<'_>,
+) {
+    let mut answer = if approved {
+        Object::new().value("status", "confirmed").optional("stateAfter", state_after)
     } else {
-        CANCELLED.into()
+        Object::reopen(CANCELLED.into())
     };
-    tab.records.keep_decision(confirm_id, approved, &answer);
+    for key in REPORT_KEYS {
+        answer = answer.optional(key, report.get(key));
+    }
+    let answer = answer.finish();
+    tab.records.keep_decision(confirm_id, approved, &answer, with_outcome(Object::new(), report));
     let decision = Awaited::Decision(Digest::of(confirm_id));
     tab.state.lock().resolve(|awaited| awaited == decision, || Ok(answer.clone()));
 }
@@ -97,18 +118,37 @@ fn on_log(tab: &Tab, entry: Raw<'_>) {
     let had_room = tab.records.keep_log_entry(entry);
     // A tab that logs faster than its log can hold must not crowd others out of the audit.
     if had_room {
-        tab.audit("lap-call", |detail| {
-            let entry = Fields::parse(entry.json()).unwrap_or_default();
-            let mut detail = detail.value("source", "client-log");
-            for key in ["kind", "variant", "intent"] {
-                detail = detail.value_if_some(key, entry.text(key).as_deref().map(clip));
-            }
-            detail
-        });
+        audit_log_entry(tab, entry);
     }
     let mut state = tab.state.lock();
     state.owed_logs = state.owed_logs.saturating_sub(1);
     if state.owed_logs == 0 {
         state.resolve(|awaited| awaited == Awaited::OwedLogs, || Ok(String::new()));
     }
+}
+
+fn audit_log_entry(tab: &Tab, entry: Raw<'_>) {
+    let entry = entry.fields().unwrap_or_default();
+    let with_texts = |mut detail: Object, keys: &[&str]| {
+        for key in keys {
+            detail = detail.value_if_some(key, entry.text(key).as_deref().map(clip));
+        }
+        with_outcome(detail, &entry)
+    };
+    tab.audit("lap-call", |detail| {
+        with_texts(detail.value("source", "client-log"), &["kind", "variant", "intent"])
+    });
+    // Its first line could only say that it was running.
+    if entry.string("actionId").is_some() && entry.text("outcome").is_some_and(|outcome| outcome != "running")
+    {
+        tab.audit("msg-finished", |detail| with_texts(detail, &["variant"]));
+    }
+}
+
+/// Adds to an audit line how the tab says that a message went. Results and errors are app data, and stay out.
+fn with_outcome(mut detail: Object, told: &Fields<'_>) -> Object {
+    for key in ["outcome", "cause", "actionId"] {
+        detail = detail.value_if_some(key, told.text(key).as_deref().map(clip));
+    }
+    if told.get("repeated").is_some_and(Raw::is_truthy) { detail.value("repeated", true) } else { detail }
 }

@@ -54,8 +54,8 @@ enum Part {
 struct ConfirmWrite {
     id: Digest,
     confirm: Confirm,
-    /// For a decision: its audit event, and the id as the tab wrote it.
-    event: Option<(&'static str, String)>,
+    /// For a decision: its audit event, and all of the line's detail but the variant.
+    event: Option<(&'static str, Object)>,
 }
 
 /// What is known of an action that needed approval.
@@ -85,7 +85,19 @@ fn trimmed(entry: Raw<'_>) -> Box<str> {
     }
     let fields = entry.fields().unwrap_or_default();
     let mut small = Object::new();
-    for key in ["id", "at", "kind", "variant", "intent", "detail"] {
+    for key in [
+        "id",
+        "at",
+        "kind",
+        "variant",
+        "intent",
+        "detail",
+        "outcome",
+        "error",
+        "cause",
+        "actionId",
+        "navigatedTo",
+    ] {
         small = small
             .optional(key, fields.get(key).filter(|value| value.json().len() <= MAX_TRIMMED_MEMBER_BYTES));
     }
@@ -132,11 +144,12 @@ impl Records {
         self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Proposed(sealed), event: None });
     }
 
-    pub fn keep_decision(self: &Arc<Self>, confirm_id: &str, approved: bool, answer: &str) {
+    /// `detail` is for its audit line.
+    pub fn keep_decision(self: &Arc<Self>, confirm_id: &str, approved: bool, answer: &str, detail: Object) {
         let id = Digest::of(confirm_id);
         let Some(sealed) = self.seal(&id.0, answer) else { return };
         let event = if approved { "confirm-approved" } else { "confirm-rejected" };
-        let event = Some((event, clip(confirm_id).to_owned()));
+        let event = Some((event, detail.value("confirmId", clip(confirm_id))));
         self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Decided(sealed), event });
     }
 
@@ -202,7 +215,7 @@ impl Records {
     async fn write_confirm(&self, write: &ConfirmWrite) -> Result<(), StoreError> {
         let realm = &self.services.realm;
         let before = realm.store.put_confirm(realm.key(self.tid), write.id, &write.confirm).await?;
-        let Some((event, confirm_id)) = &write.event else { return Ok(()) };
+        let Some((event, detail)) = &write.event else { return Ok(()) };
         let variant = match before {
             // Only the first decision counts, and it has been audited.
             Some(Confirm::Decided(_)) => return Ok(()),
@@ -210,9 +223,7 @@ impl Records {
             None => None,
         };
         let subject = Subject { tid: Some(self.tid), uid: self.uid.as_deref() };
-        self.services.audit.record(subject, event, |detail| {
-            detail.value_if_some("variant", variant).value("confirmId", confirm_id)
-        });
+        self.services.audit.record(subject, event, |_| detail.clone().value_if_some("variant", variant));
         Ok(())
     }
 

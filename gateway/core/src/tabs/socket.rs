@@ -10,7 +10,8 @@ pub enum Incoming<Text> {
     Text(Text),
     /// Such as a pong. It shows that the tab is alive, and nothing more.
     Other,
-    Close,
+    /// With the code that the tab gave, if any.
+    Close(Option<u16>),
     /// The connection failed, or the tab broke the WebSocket protocol.
     Broken(Ending),
 }

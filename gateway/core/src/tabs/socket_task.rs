@@ -11,7 +11,7 @@ use std::{
 use backon::{ConstantBuilder, Retryable};
 use futures_util::{SinkExt, StreamExt};
 use lapgate_proto::frames::FromTab;
-use lapgate_store::{Grace, StoreError};
+use lapgate_store::StoreError;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{
@@ -21,7 +21,10 @@ use super::{
     socket::{Incoming, Outgoing, Socket},
     tab::Tab,
 };
+use crate::journal;
 
+/// The close code of a tab that is not about to come back.
+const GONE: u16 = 1000;
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
 const MISSED_PINGS: u8 = 2;
 const PINGS_PER_RECHECK: u32 = 3;
@@ -109,8 +112,11 @@ impl<S: Socket> SocketTask<S> {
             match next {
                 Some(Incoming::Text(text)) => self.receive(&text),
                 Some(Incoming::Other) => {}
+                Some(Incoming::Close(Some(GONE))) => return Poll::Ready(Ending::Left),
+                Some(Incoming::Close(_) | Incoming::Broken(Ending::Left)) | None => {
+                    return Poll::Ready(self.ending_when_cut());
+                }
                 Some(Incoming::Broken(ending)) => return Poll::Ready(ending),
-                Some(Incoming::Close) | None => return Poll::Ready(Ending::Left),
             }
         }
         let mut state = self.tab.state.lock();
@@ -120,14 +126,19 @@ impl<S: Socket> SocketTask<S> {
         state.wake_on_news(cx);
         drop(state);
         match self.poll_write(cx) {
-            Poll::Ready(Err(_)) => Poll::Ready(Ending::Left),
+            Poll::Ready(Err(_)) => Poll::Ready(self.ending_when_cut()),
             Poll::Ready(Ok(())) | Poll::Pending => Poll::Pending,
         }
     }
 
+    /// A tab with a journal says so when it goes for good. Of any other, nothing more is known.
+    fn ending_when_cut(&self) -> Ending {
+        if journal::is_kept_on(self.tab.socket) { Ending::Interrupted } else { Ending::Left }
+    }
+
     fn receive(&self, text: &str) {
         if let Some(frame) = FromTab::parse(text) {
-            inbound::receive(&self.tab, frame);
+            inbound::receive(&self.tab, frame, text);
         }
     }
 
@@ -158,17 +169,17 @@ impl<S: Socket> SocketTask<S> {
     async fn finish(mut self, ending: Ending) {
         let tab = self.tab.clone();
         // A balancer may cut the connections of a replica that is leaving.
-        let is_cut = ending == Ending::Left && tab.services.life.draining.is_cancelled();
+        let is_cut =
+            matches!(ending, Ending::Left | Ending::Interrupted) && tab.services.life.draining.is_cancelled();
         let ending = tab.end(if is_cut { Ending::Moved } else { ending });
-        let grace = ending.grace(&tab.services.realm);
-        let grace_to_retry = if settle(&tab, grace).await.is_ok() { None } else { grace };
+        let unsettled = if settle(&tab, Some(ending)).await.is_ok() { None } else { Some(ending) };
 
         let _ = timeout(CLOSE_PATIENCE, self.say_goodbye(ending)).await;
         drop(self);
 
         // Again, for what failed above and for what the tab sent as it closed.
         let pauses = ConstantBuilder::new().with_delay(STORE_RETRY_PAUSE).without_max_times();
-        let _ = timeout(STORE_PATIENCE, (|| settle(&tab, grace_to_retry)).retry(pauses)).await;
+        let _ = timeout(STORE_PATIENCE, (|| settle(&tab, unsettled)).retry(pauses)).await;
     }
 
     async fn say_goodbye(&mut self, ending: Ending) {
@@ -183,19 +194,21 @@ impl<S: Socket> SocketTask<S> {
         while let Some(incoming) = self.socket.next().await {
             match incoming {
                 Incoming::Text(text) => self.receive(&text),
-                Incoming::Other | Incoming::Close => {}
+                Incoming::Other | Incoming::Close(_) => {}
                 Incoming::Broken(_) => return,
             }
         }
     }
 }
 
-/// Saves the tab's records and, even if that fails, starts its grace. Safe to repeat.
-async fn settle(tab: &Tab, grace: Option<Grace>) -> Result<(), StoreError> {
-    let saved = tab.records.save().await;
-    if let Some(grace) = grace {
-        let realm = &tab.services.realm;
-        realm.store.detach_tab(realm.key(tab.bearer.tid), tab.socket, grace).await?;
+/// Saves the tab's records and, even if that fails, starts the grace that its `ending` gives. Safe to repeat.
+async fn settle(tab: &Tab, ending: Option<Ending>) -> Result<(), StoreError> {
+    let (saved, realm) = (tab.records.save().await, &tab.services.realm);
+    if let Some(ending) = ending
+        && let Some(grace) = ending.grace(realm)
+    {
+        let key = realm.key(tab.bearer.tid);
+        realm.store.detach_tab_holding_calls(key, tab.socket, grace, ending.hold_ms()).await?;
     }
     saved
 }

@@ -49,6 +49,8 @@ pub struct State {
 pub enum Awaited {
     /// To the RPC with this id.
     Reply(Uuid),
+    /// Of a running action, as the reply to the RPC with this id. It is a wait, so a drain does not see it out.
+    End(Uuid),
     /// Of the state under the watch with this id.
     Change(Uuid),
     /// On the card whose id has this hash.

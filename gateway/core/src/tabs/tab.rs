@@ -55,9 +55,9 @@ impl Drop for Wait<'_> {
 }
 
 impl Tab {
-    pub fn new(services: Arc<TabServices>, bearer: Bearer, uid: Option<String>) -> Self {
+    pub fn new(services: Arc<TabServices>, socket: SocketId, bearer: Bearer, uid: Option<String>) -> Self {
         let records = Arc::new(Records::new(services.clone(), bearer.tid, uid.clone()));
-        Self { socket: Uuid::new_v4(), bearer, uid, services, state: Mutex::default(), records }
+        Self { socket, bearer, uid, services, state: Mutex::default(), records }
     }
 
     pub fn audit(&self, event: &str, detail: impl FnOnce(Object) -> Object) {

@@ -159,8 +159,18 @@ impl Node {
 
     /// A tab that has yet to say `hello`.
     pub async fn open_socket(&self, pairing: &Issued) -> Result<Tab, Refusal> {
-        let admitted =
-            self.realm().sockets.admit(Token::from_text(&pairing.token), async { Ok(ANONYMOUS) }).await?;
+        self.open_socket_with(pairing, false).await
+    }
+
+    pub async fn open_tab_with_journal(&self, pairing: &Issued) -> Tab {
+        let mut tab = self.open_socket_with(pairing, true).await.unwrap();
+        tab.say_hello().await;
+        tab
+    }
+
+    async fn open_socket_with(&self, pairing: &Issued, has_journal: bool) -> Result<Tab, Refusal> {
+        let token = Token::from_text(&pairing.token);
+        let admitted = self.realm().sockets.admit(token, has_journal, async { Ok(ANONYMOUS) }).await?;
         let (tab, socket) = socket_pair();
         self.sockets.lock().spawn(admitted.serve(socket));
         Ok(tab)

@@ -6,6 +6,7 @@ mod approvals;
 mod drain;
 mod fleet;
 mod hold;
+mod journal;
 mod later_releases;
 mod lost_owner;
 mod network;

@@ -34,6 +34,10 @@ impl Tab {
         assert!(self.to_gateway.send(Incoming::Text(frame.to_string())).is_ok(), "the socket is gone");
     }
 
+    pub fn close(self, code: u16) {
+        assert!(self.to_gateway.send(Incoming::Close(Some(code))).is_ok(), "the socket is gone");
+    }
+
     pub async fn say_hello(&mut self) {
         self.send(json!({ "t": "hello", "appName": "Shop", "appVersion": "1", "schemaHash": "h" }));
         self.expect("hello-ack").await;
