@@ -38,6 +38,11 @@ impl Type {
                 value.text().is_some_and(|text| choices.contains(&&*text)),
                 format!("one of {}", choices.join(", ")).into(),
             ),
+            Self::Input => {
+                // As for a message. Whether it fits is for the action's own schema to say.
+                let object = value.text().filter(|text| Fields::parse(text).is_some());
+                return Ok(object.unwrap_or(value.json().into()));
+            }
             Self::Message => {
                 // Some hosts hand over a nested object as JSON text.
                 let json = value.text().unwrap_or(value.json().into());

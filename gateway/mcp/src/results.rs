@@ -40,6 +40,8 @@ pub fn connected(observed: &str, handle: &str) -> String {
         .optional("actions", seen.get("actions"))
         .optional("description", seen.get("description"))
         .optional("context", seen.get("context"))
+        .optional("url", seen.get("url"))
+        .optional("title", seen.get("title"))
         .finish()
 }
 

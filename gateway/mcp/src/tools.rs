@@ -1,4 +1,4 @@
-//! The 16 tools: what a model is told of each, and the LAP route behind it.
+//! The 18 tools: what a model is told of each, and the LAP route behind it.
 
 use lapgate_proto::lap::Route;
 
@@ -11,6 +11,8 @@ pub enum Type {
     OneOf(&'static [&'static str]),
     /// An object with a string `type`.
     Message,
+    /// What an action's own schema asks for, which is nearly always an object.
+    Input,
 }
 
 pub struct Parameter {
@@ -56,10 +58,11 @@ pub const URL: Parameter = optional("url", Type::String, "The url from the user'
 const MESSAGE: Parameter = required(
     "msg",
     Type::Message,
-    "The message: `type` is an action's variant, and the other keys are its payload, as the app's schema gives them.",
+    "`type` is an action's variant. If the action has an inputSchema, its fields go under `input`, as in \
+    {\"type\": \"refund\", \"input\": {\"id\": 7}}. Otherwise they go beside `type`, as the app's schema gives them.",
 );
 
-pub static TOOLS: [Tool; 16] = [
+pub static TOOLS: [Tool; 18] = [
     Tool {
         name: "connect_session",
         title: "Connect to the app",
@@ -87,7 +90,7 @@ pub static TOOLS: [Tool; 16] = [
         work: Work::Call(Route::Observe),
         description: "The best way to read the app. Returns its whole state, the actions that can be sent now, its \
             description (schemas and the author's notes) and what the user is doing. Use it before deciding what to \
-            send, and whenever the user may have changed something.",
+            send, after the tab has gone to another page, and whenever the user may have changed something.",
         parameters: &[],
     },
     Tool {
@@ -127,7 +130,7 @@ pub static TOOLS: [Tool; 16] = [
         title: "List recent actions",
         work: Work::Call(Route::RecentActions),
         description: "Returns what assistants have lately done in this tab, newest first, with the changes to the \
-            state. Use it to learn whether a message ran.",
+            state. Use it to learn whether a message ran, and its outcome.",
         parameters: &[
             optional(
                 "n",
@@ -154,19 +157,22 @@ pub static TOOLS: [Tool; 16] = [
         name: "list_actions",
         title: "List the actions",
         work: Work::Call(Route::Actions),
-        description: "Returns the messages that can be sent now, each with its intent, its payload and whether it \
-            needs the user's approval. observe includes this list.",
+        description: "Returns the actions that can be sent now, each with its intent, its payload or inputSchema, and \
+            whether it needs the user's approval. observe includes this list.",
         parameters: &[],
     },
     Tool {
         name: "send_message",
         title: "Act in the app",
         work: Work::Call(Route::Message),
-        description: "Does something in the app, as a click would, by sending one of its messages. By `status`: \
-            dispatched has the change (stateDiff, a JSON Patch) and the actions open now, so observe again only if \
-            drain.timedOut is true; confirmed means that the user approved it; pending-confirmation means that the \
-            user has yet to decide in the app's tab, so tell them, and poll get_confirm_result without sending it \
-            again; rejected has a reason.",
+        description: "Does something in the app, by sending one of its listed actions. `status` is dispatched, \
+            confirmed (the user approved it), rejected (nothing ran; see reason, cause and detail) or \
+            pending-confirmation (the user has yet to decide in the app's tab: tell them, and poll \
+            get_confirm_result without sending it again). Neither dispatched nor confirmed means that it worked: read \
+            `outcome`. It is succeeded (with any result), failed (with error.message) or running (pass actionId to \
+            get_action_result, and do not send it again). stateDiff is a JSON Patch of what has changed so far, and \
+            navigatedTo is the tab's new address. With no outcome, or if the app may still be busy, observe before \
+            you tell the user that it is done.",
         parameters: &[
             MESSAGE,
             optional(
@@ -177,7 +183,7 @@ pub static TOOLS: [Tool; 16] = [
             optional(
                 "waitFor",
                 Type::OneOf(&["drained", "idle", "none"]),
-                "When to return: drained (default), once the state has stopped changing; idle, after this one \
+                "When to return: drained (default), once it has ended and the state is still; idle, after this one \
                 update; none, at once.",
             ),
             optional(
@@ -188,29 +194,58 @@ pub static TOOLS: [Tool; 16] = [
             optional(
                 "timeoutMs",
                 Type::Number,
-                "Milliseconds to wait for draining or approval; 5000 by default. Stay under 50000.",
+                "Milliseconds to wait for its approval and its end; 5000 by default. Stay under 50000.",
             ),
             optional("includeState", Type::Boolean, "Also return the whole state, as stateAfter."),
+            optional(
+                "idempotencyKey",
+                Type::String,
+                "A new, unique text for an action that must not run twice. Sent again with the same msg, it gives \
+                the first outcome and runs nothing.",
+            ),
         ],
     },
     Tool {
         name: "get_confirm_result",
         title: "Wait for the user's decision",
         work: Work::Call(Route::ConfirmResult),
-        description: "Waits for the user to decide on a message that is pending-confirmation. `status` is confirmed, \
-            rejected (do not send it again unasked) or still-pending (ask again, or remind the user). Only the user \
-            can approve, in the app's tab.",
+        description: "Waits for the user to decide on a message that is pending-confirmation. `status` is confirmed \
+            (then read `outcome`, as for send_message), rejected (`cause` is denied, expired, page-left or stale; do \
+            not send it again unasked) or still-pending (ask again, or remind the user). Only the user can approve, \
+            in the app's tab.",
         parameters: &[
             required("confirmId", Type::String, "The confirmId that send_message returned."),
             optional("timeoutMs", Type::Number, "Milliseconds to wait; 5000 by default. Stay under 50000."),
         ],
     },
     Tool {
+        name: "get_action_result",
+        title: "Wait for an action to end",
+        work: Work::Call(Route::ActionResult),
+        description: "Waits for an action whose outcome was running, and answers as send_message does. If it is \
+            still running, ask again.",
+        parameters: &[
+            required("actionId", Type::String, "The actionId that came with the outcome running."),
+            optional("timeoutMs", Type::Number, "Milliseconds to wait; 5000 by default. Stay under 50000."),
+        ],
+    },
+    Tool {
+        name: "run_query",
+        title: "Ask the app",
+        work: Work::Call(Route::Query),
+        description: "Runs a listed action that is marked readOnly, such as a search. `outcome` is succeeded (with \
+            result) or failed (with error.message); `status` rejected means that it did not run.",
+        parameters: &[
+            required("name", Type::String, "The action's variant."),
+            optional("input", Type::Input, "Its input, as its inputSchema gives it."),
+        ],
+    },
+    Tool {
         name: "wait_for_change",
         title: "Wait for a change",
         work: Work::Call(Route::Wait),
-        description: "Waits until the state changes for some other cause, such as the user or a server. `status` is \
-            changed, with stateAfter, or timeout. Not needed after send_message, which waits by itself.",
+        description: "Waits until the state next changes, be it through the user, a server or work that an action \
+            left going. `status` is changed, with stateAfter, or timeout.",
         parameters: &[
             optional(
                 "path",

@@ -1,6 +1,6 @@
 //! The apps that this process is connected to, and the tools on them.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use lapgate_core::secret::Handle;
 use lapgate_mcp::{
@@ -13,12 +13,14 @@ use lapgate_proto::{
     lap::{Call, schema_hash},
 };
 use parking_lot::Mutex;
+use tokio::time::timeout;
 use url::Url;
 
 use super::lap_client::{LapClient, Target};
 
 /// Past this many, the least recently used handle ends.
 const MAX_HANDLES: usize = 64;
+const LEAVE_PATIENCE: Duration = Duration::from_secs(1);
 
 struct Binding {
     handle: String,
@@ -70,8 +72,7 @@ impl Bindings {
             Action::Connect { token, url } => self.connect(url.as_deref(), token, modern).await,
             Action::Disconnect { handle } => {
                 if let Some(handle) = self.chosen(handle, modern) {
-                    self.all.lock().retain(|binding| binding.handle != handle);
-                    self.current.lock().take_if(|current| *current == handle);
+                    self.disconnect(&handle).await;
                 }
                 Ok(DISCONNECTED.into())
             }
@@ -102,6 +103,16 @@ impl Bindings {
             *self.current.lock() = Some(handle.clone());
         }
         Ok(results::connected(&observed, &handle))
+    }
+
+    async fn disconnect(&self, handle: &str) {
+        let binding = self.find(handle);
+        self.all.lock().retain(|binding| binding.handle != handle);
+        self.current.lock().take_if(|current| current == handle);
+        if let Some(binding) = binding {
+            // Only so that the tab can say so. Another server has no such route.
+            let _ = timeout(LEAVE_PATIENCE, self.client.call(&binding.target, &Call::leave())).await;
+        }
     }
 
     async fn call(&self, tool: &'static str, binding: &Binding, call: &Call) -> ToolResult {

@@ -309,7 +309,7 @@ mod tests {
             ("publicUrl: app.example.com", ["publicUrl", "https://app.example.com"]),
             ("allowedOrigins: ['*']", ["allowedOrigins[0]", "wildcard"]),
             ("hosts: ['a.example:80']", ["hosts[0]", "no scheme, port"]),
-            ("views: {observ: x}", ["views", "one of the 16 tools"]),
+            ("views: {observ: x}", ["views", "one of the 18 tools"]),
             ("identity: {signedCookie: {name: a}}", ["identity", "keyEnv and keyFile"]),
         ] {
             let text = format!("realms:\n  default:\n    allowAnonymous: true\n    {line}\n");

@@ -107,7 +107,7 @@ text_value!(RoutePath(String), "a path such as `/agent/mcp`, of letters, digits 
     if segments.all(is_plain) { Some(path.to_owned()) } else { None }
 });
 
-text_value!(ToolName(&'static str), "the name of one of the 16 tools, such as `observe`", |text| {
+text_value!(ToolName(&'static str), "the name of one of the 18 tools, such as `observe`", |text| {
     lapgate_mcp::tools::find(text).map(|tool| tool.name)
 });
 

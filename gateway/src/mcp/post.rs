@@ -22,6 +22,7 @@ use lapgate_mcp::{
 };
 use lapgate_proto::{
     jsonrpc::{self, INVALID_REQUEST, METHOD_NOT_FOUND, Message, Payload, RpcError},
+    lap::Call,
     text::clip,
 };
 use tracing::{Instrument, Span};
@@ -83,9 +84,11 @@ impl Post<'_> {
             session = Some(self.resume(id, std::slice::from_ref(message), next_call_of(&exchange)).await?);
         }
 
+        let outlives_request = session.is_some() && sends_message(&exchange);
         let caller = Caller { endpoint: self.endpoint, client: self.client, session };
-        let work = async move { caller.carry_out(exchange).await };
-        let mut response = self.accepted.reply(progress_token(message), work.in_current_span()).await;
+        let work = async move { caller.carry_out(exchange).await }.in_current_span();
+        let mut response =
+            self.accepted.reply(progress_token(message), detached_if(outlives_request, work)).await;
         if let Some(Ok(id)) = new_session_id.map(HeaderValue::try_from) {
             response.headers_mut().insert(SESSION_HEADER, id);
         }
@@ -107,13 +110,14 @@ impl Post<'_> {
         let understand =
             |message| (Exchange::new(&self.endpoint.server, message, false), span_for(self.head, message));
         let exchanges: Vec<_> = messages.iter().map(understand).collect();
+        let outlives_request = exchanges.iter().any(|(exchange, _)| sends_message(exchange));
         let caller = Caller { endpoint: self.endpoint, client: self.client, session: Some(session) };
         let work = async move {
             let running =
                 exchanges.into_iter().map(|(exchange, span)| caller.carry_out(exchange).instrument(span));
             jsonrpc::batch_response(&join_all(running).await)
         };
-        Ok(self.accepted.reply(None, work).await)
+        Ok(self.accepted.reply(None, detached_if(outlives_request, work)).await)
     }
 
     /// What revision 2026-07-28 demands of a message, with the statuses that it prescribes.
@@ -170,6 +174,21 @@ impl Post<'_> {
         tool_calls.demote_if_expired(&session).await.map_err(Refusal::from)?;
         Ok(session)
     }
+}
+
+/// Dropping a message cancels its action. A client with a session cancels by a notification, and not by hanging up.
+async fn detached_if(
+    is_detached: bool,
+    work: impl Future<Output = Option<String>> + Send + 'static,
+) -> Option<String> {
+    if is_detached { tokio::spawn(work).await.ok()? } else { work.await }
+}
+
+fn sends_message(exchange: &Exchange) -> bool {
+    matches!(
+        exchange,
+        Exchange::Tool(_, Invocation { action: Action::Call { call: Call::Message { .. }, .. }, .. })
+    )
 }
 
 fn invalid_request(why: &str) -> RpcError {
