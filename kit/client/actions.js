@@ -60,5 +60,11 @@ export function listActions(app) {
   addUnlisted('schema', ({ dispatchMode }) =>
     dispatchMode === 'shared' ? !options.boundVariants : !options.agentAffordances,
   )
+
+  for (const [name, { description, confirm, readOnly, input }] of app.actions) {
+    const listed = describe(name, 'always-affordable', { type: name, input: {} })
+    Object.assign(listed, { intent: description, requiresConfirm: Boolean(confirm), inputSchema: input.schema, readOnly })
+    actions.push(listed)
+  }
   return actions
 }

@@ -83,13 +83,14 @@ export function createApi(baseUrl, send = (url, init) => fetch(url, init)) {
  * A page cannot see why its socket was refused, so it asks over HTTP. Only the gateway's own word counts: an outage,
  * or a 401 from a proxy in front of it, must not cost a good token.
  * @param {Pairing} pairing
+ * @param {AbortSignal} signal
  */
-export async function isPairingDead({ lapUrl, token }) {
+export async function isPairingDead({ lapUrl, token }, signal) {
   try {
     const response = await fetch(`${lapUrl}/describe`, {
       method: 'POST',
       headers: { authorization: `Bearer ${token}` },
-      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      signal: AbortSignal.any([signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)]),
     })
     const { code, reconnect } = (await response.json()).error
     return ['auth-failed', 'revoked'].includes(code) || ['expired', 'revoked', 'unknown'].includes(reconnect)

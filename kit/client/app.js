@@ -1,10 +1,12 @@
 /** @import { AnyOptions, Message } from './types.js' */
 import { createCatalog } from './catalog.js'
 import { createCodecs } from './codecs.js'
+import { createRegistry } from './registry.js'
 import { createScrub } from './secrets.js'
 import { isMessage } from './values.js'
 
 const STACK_LINES = 5
+const POLL_MS = 200
 
 /** @typedef {ReturnType<typeof createApp>} App */
 
@@ -14,10 +16,18 @@ const STACK_LINES = 5
  */
 export function createApp(options) {
   const { store, redactState = (state) => state } = options
-  const catalog = createCatalog(options.schema)
+  // An app that offers functions has chosen what may be done, and a message would be a way round that.
+  const takesAnyMessage = Boolean(store && !options.actions && !options.webmcp)
+  const catalog = createCatalog(options.schema, takesAnyMessage)
+  const { add: addAction, actions } = createRegistry(catalog)
+  for (const [name, definition] of Object.entries(options.actions ?? {})) addAction(name, definition)
   const codecs = createCodecs(options.codecs)
 
-  const visibleState = () => redactState(store.getState())
+  const getState = () => (store ? store.getState() : options.state ? options.state() : {})
+  const visibleState = () => redactState(getState())
+
+  /** A query or a fragment may hold a secret. @param {string} [href] */
+  const url = (href = globalThis.location?.href) => (options.fullUrl ? href : href?.replace(/[?#].*/s, ''))
 
   /** @param {unknown} state */
   const toWire = (state) => codecs.encode(redactState(state)) ?? null
@@ -26,18 +36,37 @@ export function createApp(options) {
    * @param {unknown} [sent] what the assistant supplied, and so already knows
    * @param {unknown[]} [states]
    */
-  const scrubber = (sent, states = [store.getState()]) =>
+  const scrubber = (sent, states = [getState()]) =>
     createScrub(states, [sent, states.map((state) => redactState(state))])
 
   return {
     options,
-    store,
     catalog,
+    actions,
+    addAction,
     codecs,
+    getState,
+    url,
     visibleState,
     toWire,
     scrubber,
-    wireState: () => toWire(store.getState()),
+    wireState: () => toWire(getState()),
+
+    /**
+     * Calls the listener whenever the state may have changed. With no store to say when, that is every so often.
+     * @param {() => void} listener
+     * @returns {() => void} stops it
+     */
+    onChange(listener) {
+      if (store) return store.subscribe(listener)
+      const timer = setInterval(listener, POLL_MS)
+      return () => clearInterval(timer)
+    },
+
+    whereabouts() {
+      if (!globalThis.document) return {}
+      return { url: url(), ...(options.root !== null && { title: scrubber()(document.title) }) }
+    },
 
     affordances() {
       if (!options.agentAffordances) return []

@@ -1,31 +1,69 @@
+/** @import { Admission } from './admit.js' */
 /** @import { App } from './app.js' */
-/** @import { Outbox } from './outbox.js' */
-/** @import { Card, LogEntry, Message } from './types.js' */
-import { admit, reject } from './admit.js'
-import { dispatch } from './dispatch.js'
-import { entryForMessage } from './log.js'
-import { payloadOf, randomUuid, shorten } from './values.js'
+/** @import { Card, Cause } from './types.js' */
+import { admit, presentationOf, reject } from './admit.js'
+import { randomUuid, shorten } from './values.js'
 
 const MAX_CARDS = 16
 const LONGEST_REASON = 1000
 const DEFAULT_TIMEOUT_MS = 600_000
-// The assistant is waiting for the outcome, so an approved action gets less time to settle than a plain one.
-const SETTLE = { timeoutMs: 1000 }
+const CHANGED = 'what it would do has changed since the person was asked'
 
+/**
+ * @typedef {object} Proposal
+ * @property {Card} card
+ * @property {Admission} admission
+ * @property {ReturnType<typeof setTimeout>} timer
+ * @property {(admission: Admission) => Promise<void>} onApproved
+ * @property {(cause: Cause, detail?: string) => void} onRefused
+ */
 /** @typedef {ReturnType<typeof createApprovals>} Approvals */
 
 /**
- * Holds `@requiresConfirm` messages until the person decides. Only `approve` lets one reach the reducer, and no
- * frame leads to `approve`.
- * @param {App} app
- * @param {Outbox} outbox
- * @param {{ onCards: (cards: Card[]) => void, log: (entry: LogEntry) => void }} listeners
+ * The app's words for what a message will do, if it has any. It throws what the app throws.
+ * @param {Admission} admission
  */
-export function createApprovals(app, outbox, { onCards, log }) {
-  /** @type {Map<string, { card: Card, message: Message, timer: ReturnType<typeof setTimeout> }>} */
-  const pending = new Map()
+export function summaryOf(admission) {
+  const words = admission.words()
+  if (words instanceof Promise) throw new TypeError('the words must be given at once, not as a promise')
+  return typeof words === 'string' && words ? words : undefined
+}
 
-  const publish = () => onCards(Array.from(pending.values(), ({ card }) => card))
+/**
+ * Holds the messages that need approval until the person decides. Only `approve` lets one run, and no frame leads to
+ * `approve`.
+ * @param {App} app
+ * @param {(cards: Card[]) => void} onCards
+ */
+export function createApprovals(app, onCards) {
+  /** @type {Map<string, Proposal>} */
+  const pending = new Map()
+  /** Approved, and being checked again. @type {Set<Proposal>} */
+  const checking = new Set()
+  /** @type {(() => void) | null} */
+  let stopWatching = null
+
+  function publish() {
+    if (pending.size === 0) stopWatching?.()
+    stopWatching = pending.size === 0 ? null : (stopWatching ?? app.onChange(markStale))
+    onCards(Array.from(pending.values(), ({ card }) => card))
+  }
+
+  /** @type {(card: Card, admission: Admission) => boolean} */
+  function stillHolds(card, admission) {
+    try {
+      return app.actions.get(card.variant) === admission.action && summaryOf(admission) === card.summary
+    } catch {
+      return false
+    }
+  }
+
+  /** A card stays stale though its words come back, since they may then be those of something else. */
+  function markStale() {
+    const changed = [...pending.values()].filter(({ card, admission }) => !card.stale && !stillHolds(card, admission))
+    for (const proposal of changed) proposal.card = { ...proposal.card, stale: true }
+    if (changed.length > 0) publish()
+  }
 
   /**
    * Removes a card, so that only the first decision on it counts.
@@ -37,77 +75,79 @@ export function createApprovals(app, outbox, { onCards, log }) {
     clearTimeout(proposal.timer)
     pending.delete(id)
     publish()
-    return proposal.message
+    return proposal
   }
 
-  /** @type {(id: string, message: Message, kind: 'rejected' | 'blocked' | 'error') => void} */
-  function cancel(id, message, kind) {
-    log(entryForMessage(app.catalog, message, { id, kind }))
-    outbox.deliver(id, 'user-cancelled')
-  }
-
-  /** @param {string} id */
-  function deny(id) {
-    const message = take(id)
-    if (message) cancel(id, message, 'rejected')
-  }
+  /** @type {(id: string, cause: Cause) => void} */
+  const refuse = (id, cause) => take(id)?.onRefused(cause)
 
   /**
-   * The state may have moved on since the proposal, so the message passes the gate again.
+   * The app may have moved on since the proposal, so the message passes the gate again, and its words are compared.
    * @param {string} id
    */
   async function approve(id) {
-    const message = take(id)
-    if (!message) return
+    const proposal = take(id)
+    if (!proposal) return
+    const { card, admission: proposed, onApproved, onRefused } = proposal
+    checking.add(proposal)
     let admission
     try {
-      admission = admit(app, message)
-      // `dispatch` starts by reading the state. Failing here instead is known to have run nothing.
-      app.wireState()
+      admission = await admit(app, proposed.wire)
     } catch (error) {
       console.error('lapgate: an approved action could not be checked, and was not run', error)
-      return cancel(id, message, 'error')
+      admission = reject('invalid', 'it could not be checked again')
     }
-    if (admission.status === 'rejected') return cancel(id, message, 'blocked')
-
-    // The action may itself leave the page, so its outcome is saved first.
-    outbox.hold(id, 'confirmed')
-    const result = await dispatch(app, admission, SETTLE).catch((error) => {
-      console.error('lapgate: the state after an approved action could not be read', error)
-    })
-    log(entryForMessage(app.catalog, message, { id, kind: 'confirmed', stateDiff: result?.stateDiff }))
-    outbox.deliver(id, 'confirmed', result?.stateAfter)
+    if (!checking.delete(proposal)) return
+    if (admission.status === 'rejected') return onRefused('stale', admission.detail)
+    if (card.stale || admission.action !== proposed.action || !stillHolds(card, admission)) return onRefused('stale', CHANGED)
+    await onApproved(admission)
   }
 
   return {
     approve,
-    deny,
-    denyAll: () => [...pending.keys()].forEach(deny),
+    refuse,
+
+    /** @param {Cause} cause */
+    refuseAll(cause) {
+      for (const id of [...pending.keys()]) refuse(id, cause)
+      for (const { onRefused } of checking) onRefused(cause)
+      checking.clear()
+    },
 
     /**
-     * @param {Message} message
-     * @param {string | null} reason
+     * @param {Admission} admission
+     * @param {unknown} reason the assistant's
+     * @param {Pick<Proposal, 'onApproved' | 'onRefused'>} listeners
      */
-    propose(message, reason) {
+    propose(admission, reason, listeners) {
       if (pending.size >= MAX_CARDS) {
         return reject('invalid', `${MAX_CARDS} actions already wait for approval; let the person decide those first`)
       }
+      const { wire } = admission
+      let summary
+      try {
+        summary = summaryOf(admission)
+      } catch (error) {
+        return reject('invalid', `the app cannot say what this would do: ${app.describeError(error, wire).message}`)
+      }
       const id = randomUuid()
-      const { intent, warning } = app.catalog.annotationOf(message.type)
+      const { intent, payload } = presentationOf(app, wire)
+      /** @type {Card} */
       const card = {
         id,
-        variant: message.type,
-        payload: structuredClone(payloadOf(message)),
-        intent: intent ?? message.type,
-        warning,
-        reason: reason && shorten(reason, LONGEST_REASON),
+        variant: wire.type,
+        payload: structuredClone(payload),
+        intent,
+        ...(summary && { summary }),
+        warning: app.catalog.annotationOf(wire.type).warning,
+        reason: typeof reason === 'string' ? shorten(reason, LONGEST_REASON) : null,
         proposedAt: Date.now(),
       }
-      pending.set(id, { card, message, timer: setTimeout(deny, app.options.confirmTimeoutMs ?? DEFAULT_TIMEOUT_MS, id) })
-      // A reload drops the card. The next page then reports this outcome, and the assistant stops waiting.
-      outbox.hold(id, 'user-cancelled')
-      publish()
-      return { status: /** @type {const} */ ('pending-confirmation'), confirmId: id }
+      const timer = setTimeout(refuse, app.options.confirmTimeoutMs ?? DEFAULT_TIMEOUT_MS, id, 'expired')
+      pending.set(id, { card, admission, timer, ...listeners })
+      // After the caller has written the card down, since a listener may decide it at once.
+      queueMicrotask(publish)
+      return { status: /** @type {const} */ ('pending-confirmation'), confirmId: id, summary }
     },
   }
 }

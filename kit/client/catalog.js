@@ -22,23 +22,27 @@ const SCHEMA_KEYS = ['msgSchema', 'stateSchema', 'annotations', 'schemaHash', 'e
 /**
  * Answers what the schema says about each message type.
  * @param {Schema} [schema]
+ * @param {boolean} [takesAnyMessage] if the schema lists none
  */
-export function createCatalog(schema = {}) {
+export function createCatalog(schema = {}, takesAnyMessage = true) {
   checkSchema(schema)
   const shapes = schema.msgSchema?.variants
   const annotations = schema.annotations ?? {}
   const variants = Object.keys(shapes ?? annotations)
-  const acceptsAnything = !shapes && variants.length === 0
+  const acceptsAnything = takesAnyMessage && !shapes && variants.length === 0
 
   /** @type {(variant: string) => Annotation} */
   const annotationOf = (variant) => ({ ...UNANNOTATED, ...own(annotations, variant) })
   /** @param {string} variant */
-  const knows = (variant) => acceptsAnything || variants.includes(variant)
+  const declares = (variant) => variants.includes(variant)
+  /** @param {string} variant */
+  const knows = (variant) => acceptsAnything || declares(variant)
   /** @param {string} variant */
   const offers = (variant) => knows(variant) && annotationOf(variant).dispatchMode !== 'human-only'
 
   return {
     annotationOf,
+    declares,
     knows,
     offers,
     offered: variants.filter(offers),

@@ -1,16 +1,14 @@
-/** @import { AgentClient, LogEntry, Options, Pairing, Problem, Snapshot, Status } from './types.js' */
+/** @import { Visit } from './visit.js' */
+/** @import { AgentClient, Cause, Options, Pairing, Problem, Snapshot, Status } from './types.js' */
 import { createApi, GatewayError, isPairing } from './api.js'
 import { createApp } from './app.js'
-import { createApprovals } from './approvals.js'
-import { keepLinked } from './link.js'
+import { isHeldElsewhere, THIS_PAGE } from './copies.js'
 import { createObservable } from './observable.js'
 import { checkOptions } from './options.js'
-import { createOutbox } from './outbox.js'
-import { startPeer } from './peer.js'
-import { createSlot } from './storage.js'
-import { createTools } from './tools.js'
-
-const FEED_LENGTH = 100
+import { watchPageLife } from './page-life.js'
+import { createSlots } from './storage.js'
+import { startVisit } from './visit.js'
+import { offerWebMcp } from './webmcp.js'
 
 const ENDINGS = {
   revoked: 'The token was revoked.',
@@ -19,7 +17,7 @@ const ENDINGS = {
 }
 
 /** @type {Snapshot} */
-const IDLE = { status: 'idle', problem: null, snippet: null, cards: [], activity: [] }
+const IDLE = { status: 'idle', problem: null, snippet: null, assistantLeft: false, cards: [], activity: [] }
 
 /** @param {Pairing} pairing */
 const snippetFor = ({ lapUrl, token }) =>
@@ -32,83 +30,71 @@ const problemOf = (error) =>
   error instanceof GatewayError ? { code: error.code, detail: error.message } : { code: 'internal', detail: String(error) }
 
 /**
- * Attaches to a store, with no user interface. It resumes this tab's pairing if there is one, and otherwise makes no
- * request until `connect`. The token, the cards and the log stay here, out of the store that the assistant reads.
+ * Opens an app to an assistant, with no user interface. It resumes this tab's pairing if there is one, and otherwise
+ * makes no request until `connect`. The token, the cards and the log stay here, out of the state that the assistant reads.
  * @template State, Msg
- * @param {Options<State, Msg>} options
+ * @template const Inputs
+ * @param {Options<State, Msg, Inputs>} options
  * @returns {AgentClient}
  */
 export function createAgentClient(options) {
   checkOptions(options)
   const baseUrl = (options.baseUrl ?? '/agent').replace(/\/$/, '')
   const api = createApi(baseUrl, options.fetch)
-  const savedPairing = createSlot(options.storage, `lapgate:pairing:${baseUrl}:${options.name}`)
-  const savedDecisions = createSlot(options.storage, `lapgate:decisions:${baseUrl}:${options.name}`)
+  const slots = createSlots(options.storage, `${baseUrl}:${options.name}`)
   const view = createObservable(IDLE)
   const app = createApp(options)
-  const outbox = createOutbox(savedDecisions)
-  const approvals = createApprovals(app, outbox, { log, onCards: (cards) => view.update({ cards }) })
-  const tools = createTools(app, approvals)
+  const stopWebMcp = options.webmcp ? offerWebMcp(app.addAction, options.webmcp) : null
+  const lifetime = new AbortController()
 
-  /** @type {{ tid: string, unlink: () => void } | null} */
-  let current = null
-  /** @type {symbol | null} The request for a pairing whose answer is still wanted. */
+  /** @type {Visit | null} */
+  let visit = null
+  /** @type {symbol | null} The search for a pairing whose answer is still wanted. */
   let awaited = null
-  let stopped = false
+  /** @type {string | null} A pairing that the page has dropped, and whose token is still good. */
+  let unrevoked = null
 
-  /** @param {LogEntry} entry */
-  function log(entry) {
-    if (current) outbox.log(entry)
-    view.update({ activity: [...view.get().activity, entry].slice(-FEED_LENGTH) })
-  }
-
-  /** @param {Pairing} pairing */
-  function link(pairing) {
-    const host = { app, tools, log, onCardExpired: approvals.deny, onActive: () => view.update({ status: 'active' }) }
-    const unlink = keepLinked(pairing, {
-      onOpen(channel) {
-        const peer = startPeer(channel, host)
-        outbox.attach(channel)
-        return peer
-      },
-      // `active` may come first.
-      onUp: () => view.get().status === 'active' || view.update({ status: 'waiting' }),
-      onDown: () => view.update({ status: 'reconnecting' }),
-      onEnd: (code) => forget('ended', { code, detail: ENDINGS[code] }),
+  /** @type {(pairing: import('./visit.js').SavedPairing, arrival: Parameters<typeof startVisit>[2]['arrival']) => void} */
+  function begin(pairing, arrival) {
+    awaited = null
+    visit = startVisit(app, pairing, {
+      slots,
+      arrival,
+      ready: stopWebMcp?.ready,
+      show: view.update,
+      onEnd: (code) => forget('ended', { code, detail: ENDINGS[code] }, 'expired'),
     })
-    current = { tid: pairing.tid, unlink }
     view.update({ snippet: snippetFor(pairing) })
   }
 
-  /** @type {(status: Status, problem: Problem | null) => void} */
-  function detach(status, problem) {
-    approvals.denyAll()
-    current?.unlink()
-    current = awaited = null
-    outbox.release()
-    view.update({ status, problem, snippet: null })
+  /** @type {(cause: Cause, isReloading?: boolean) => void} */
+  function detach(cause, isReloading) {
+    const ended = visit
+    visit = awaited = null
+    ended?.close(cause, isReloading)
   }
 
   /** @type {(status: Status, problem: Problem | null) => void} */
-  function forget(status, problem) {
-    approvals.denyAll()
-    savedPairing.clear()
-    savedDecisions.clear()
-    detach(status, problem)
+  const showUnpaired = (status, problem) => view.update({ status, problem, snippet: null, assistantLeft: false })
+
+  /** @type {(status: Status, problem: Problem | null, cause?: Cause) => void} */
+  function forget(status, problem, cause = 'denied') {
+    detach(cause)
+    for (const slot of Object.values(slots)) slot.clear()
+    // The panel speaks to the person, who can do nothing with this.
+    if (status === 'error') console.error(`lapgate: ${problem?.detail}`)
+    showUnpaired(status, problem)
   }
 
   /** @param {() => Promise<Pairing>} request */
   async function pair(request) {
-    if (stopped || current || awaited) return
+    if (lifetime.signal.aborted || visit || awaited) return
     forget('connecting', null)
     const attempt = (awaited = Symbol())
     try {
       const pairing = await request()
-      if (awaited !== attempt) return await api.revoke(pairing.tid)
-      awaited = null
-      savedPairing.write(pairing)
-      view.update({ activity: [] })
-      link(pairing)
+      if (awaited === attempt) begin(pairing, 'new')
+      else await api.revoke(pairing.tid)
     } catch (error) {
       if (awaited === attempt) forget('error', problemOf(error))
     }
@@ -116,40 +102,62 @@ export function createAgentClient(options) {
 
   /** The page stops obeying first, so that this works even when the gateway cannot be reached. */
   async function disconnect() {
-    if (stopped) return
-    const tid = current?.tid
+    if (lifetime.signal.aborted) return
+    const tid = visit?.tid ?? unrevoked
+    unrevoked = null
     forget('idle', null)
     try {
       if (tid) await api.revoke(tid)
     } catch (error) {
       const { code, detail } = problemOf(error)
       if (code === 'revoked' || view.get().status !== 'idle') return
+      unrevoked = tid
       view.update({ status: 'error', problem: { code: 'revoke-failed', detail } })
     }
   }
 
-  const restored = savedPairing.read()
-  if (isPairing(restored) && restored.expiresAt > Date.now()) {
+  /** @param {'next-page' | 'same-page'} arrival */
+  async function restore(arrival) {
+    const saved = slots.pairing.read()
+    if (!isPairing(saved) || saved.expiresAt <= Date.now()) return forget('idle', null)
     view.update({ status: 'reconnecting' })
-    link(restored)
-  } else {
-    forget('idle', null)
+    // A page takes its mark out as it goes.
+    if ('heldBy' in saved && saved.heldBy !== THIS_PAGE) {
+      const attempt = (awaited = Symbol())
+      const isCopy = await isHeldElsewhere(saved.tid)
+      if (awaited !== attempt) return
+      awaited = null
+      // A frame has no copy of the storage: it shares that of its page.
+      if (isCopy) return globalThis.top === globalThis.self ? forget('idle', null) : showUnpaired('idle', null)
+    }
+    begin(saved, arrival)
   }
+
+  restore('next-page')
+  watchPageLife(lifetime.signal, {
+    onHide: (isReloading) => detach('page-left', isReloading),
+    // Other pages may have used the pairing meanwhile, so everything is read again.
+    onShow: () => restore('same-page'),
+  })
 
   return {
     getSnapshot: view.get,
     subscribe: view.subscribe,
+    addAction: app.addAction,
     connect: () => pair(api.mint),
     disconnect,
-    approve: approvals.approve,
-    deny: approvals.deny,
+    approve: async (id) => visit?.approvals.approve(id),
+    deny: (id) => visit?.approvals.refuse(id, 'denied'),
+    cancel: (actionId) => void visit?.cancel(actionId),
     sessions: api.sessions,
     resumable: api.resumable,
     resume: (tid) => pair(() => api.claim(tid)),
-    revoke: (tid) => (tid === current?.tid ? disconnect() : api.revoke(tid)),
+    revoke: (tid) => (tid === visit?.tid ? disconnect() : api.revoke(tid)),
     stop() {
-      stopped = true
-      detach('idle', null)
+      lifetime.abort()
+      detach('page-left')
+      stopWebMcp?.()
+      showUnpaired('idle', null)
     },
   }
 }

@@ -1,3 +1,4 @@
+import { attached } from './attached.js'
 import { createAgentClient } from './client.js'
 import { showInElements } from './elements.js'
 
@@ -6,7 +7,12 @@ export { createAgentClient }
 
 /**
  * @template State, Msg
- * @typedef {import('./types.js').Options<State, Msg>} Options
+ * @template [Inputs=Record<string, any>]
+ * @typedef {import('./types.js').Options<State, Msg, Inputs>} Options
+ */
+/**
+ * @template [Schema=any]
+ * @typedef {import('./action-types.js').Action<Schema>} Action
  */
 /**
  * @template State, Msg
@@ -24,14 +30,16 @@ export { createAgentClient }
 /** @typedef {import('./labels.js').Labels} Labels */
 
 /**
- * Lets an assistant read and drive a store, and brings the page's `<lapgate-connect>`, `<lapgate-confirm>` and
+ * Lets an assistant read and drive an app, and brings the page's `<lapgate-connect>`, `<lapgate-confirm>` and
  * `<lapgate-activity>` elements to life.
  * @template State, Msg
- * @param {Options<State, Msg> & { labels?: Partial<Labels> }} options
+ * @template const Inputs
+ * @param {Options<State, Msg, Inputs> & { labels?: Partial<Labels> }} options
  * @returns {AgentClient}
  */
 export function attachAgent({ labels, ...options }) {
   const client = createAgentClient(options)
   showInElements(client, labels)
+  attached.update({ client })
   return client
 }

@@ -2,6 +2,7 @@
 /** @import { Pairing } from './types.js' */
 import { isPairingDead } from './api.js'
 import { createChannel } from './channel.js'
+import { setTimer } from './timer.js'
 import { isRecord } from './values.js'
 
 const FIRST_RETRY_MS = 1000
@@ -10,6 +11,8 @@ const LONGEST_RETRY_MS = 15_000
 const MOVE_JITTER_MS = 250
 const HANDSHAKE_TIMEOUT_MS = 10_000
 const GATEWAY_RESTARTING = 1012
+/** After any other close the gateway holds calls for a while, as the tab may be back at once. */
+const GONE = 1000
 
 /** @typedef {'revoked' | 'expired' | 'superseded'} Ending */
 /** @typedef {Record<string, unknown> & { t: string }} Frame */
@@ -22,24 +25,39 @@ const FINAL_CLOSE_CODES = { 4001: 'superseded', 4002: 'expired' }
  * Keeps a socket to the gateway open until the pairing ends or the returned function is called.
  * @param {Pairing} pairing
  * @param {object} listeners
+ * @param {Promise<unknown>} [listeners.ready] the first socket waits for it
  * @param {(channel: Channel) => Peer} listeners.onOpen
  * @param {() => void} listeners.onUp the gateway accepted the `hello`
  * @param {() => void} listeners.onDown
  * @param {(ending: Ending) => void} listeners.onEnd
- * @returns {() => void} closes it for good
+ * @returns {(isComingBack?: boolean) => void} closes it for good
  */
-export function keepLinked(pairing, { onOpen, onUp, onDown, onEnd }) {
+export function keepLinked(pairing, { ready, onOpen, onUp, onDown, onEnd }) {
   const lifetime = new AbortController()
   let failures = 0
-  /** @type {(() => void) | null} Closes the current socket and silences its events. */
+  /** @type {((code?: number) => void) | null} Closes the current socket and silences its events. */
   let hangUp = null
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer
+  let cancelDial = () => {}
+  /** Ends the question whether the pairing is dead, which would otherwise pass for an assistant's call. */
+  let asking = new AbortController()
   // Not at once: React's strict mode stops a client as soon as it starts, and its socket could supersede the next.
-  let timer = setTimeout(dial, 0)
+  function dialSoon() {
+    if (!lifetime.signal.aborted) cancelDial = setTimer(0, dial)
+  }
+  if (ready) ready.then(dialSoon, dialSoon)
+  else dialSoon()
 
-  function stop() {
+  function stop(isComingBack = false) {
     lifetime.abort()
+    clearTimers()
+    hangUp?.(isComingBack ? undefined : GONE)
+  }
+
+  function clearTimers() {
     clearTimeout(timer)
-    hangUp?.()
+    cancelDial()
   }
 
   /** @param {Ending} ending */
@@ -51,22 +69,22 @@ export function keepLinked(pairing, { onOpen, onUp, onDown, onEnd }) {
 
   /** @type {(wasUp: boolean, closeCode?: number) => void} */
   function retry(wasUp, closeCode) {
-    clearTimeout(timer)
+    clearTimers()
     hangUp?.()
     if (Date.now() >= pairing.expiresAt) return end('expired')
     const moving = wasUp && closeCode === GATEWAY_RESTARTING
     const ceiling = moving ? MOVE_JITTER_MS : Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS)
     timer = setTimeout(dial, ceiling * (0.5 + Math.random() / 2))
-    if (!wasUp) isPairingDead(pairing).then((dead) => dead && end('expired'))
+    if (!wasUp) isPairingDead(pairing, asking.signal).then((dead) => dead && end('expired'))
     onDown()
   }
 
   function dial() {
-    clearTimeout(timer)
+    clearTimers()
     /** @type {WebSocket} */
     let socket
     try {
-      socket = new WebSocket(`${pairing.wsUrl}?token=${encodeURIComponent(pairing.token)}`)
+      socket = new WebSocket(`${pairing.wsUrl}?token=${encodeURIComponent(pairing.token)}&journal=1`)
     } catch {
       console.error(`lapgate: this page may not open ${pairing.wsUrl}; check the realm's publicUrl`)
       return retry(false)
@@ -76,12 +94,14 @@ export function keepLinked(pairing, { onOpen, onUp, onDown, onEnd }) {
     let isUp = false
     timer = setTimeout(retry, HANDSHAKE_TIMEOUT_MS, false)
 
-    hangUp = () => {
+    hangUp = (code) => {
       hangUp = socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null
       peer?.stop()
-      socket.close()
+      socket.close(code)
     }
     socket.onopen = () => {
+      asking.abort()
+      asking = new AbortController()
       peer = onOpen(createChannel(socket))
     }
     socket.onmessage = ({ data }) => {

@@ -1,7 +1,9 @@
-/** @import { Catalog } from './catalog.js' */
-/** @import { LogEntry, Message, Patch } from './types.js' */
+/** @import { App } from './app.js' */
+/** @import { Answer } from './journal.js' */
+/** @import { LogEntry } from './types.js' */
+import { presentationOf } from './admit.js'
 import { MASK, namesPassword } from './secrets.js'
-import { isMessage, isRecord, own, payloadOf, shorten } from './values.js'
+import { isMessage, isRecord, own, shorten } from './values.js'
 
 const SHOWN_FIELDS = 3
 const LONGEST_VALUE = 30
@@ -14,39 +16,59 @@ const READ_INTENTS = {
   list_actions: 'List available actions',
   describe_context: 'Read current context',
   describe_visible_content: 'Read visible content',
+  send_message: 'Ask again how an action went',
+  get_action_result: 'Ask how an action went',
+  cancel_action: 'Ask an action to stop',
 }
 
-/** @type {Record<string, LogEntry['kind']>} */
-const KIND_BY_STATUS = { dispatched: 'dispatched', 'pending-confirmation': 'proposed', rejected: 'blocked' }
+/** @type {Record<Answer['status'], LogEntry['kind']>} */
+const KIND_BY_STATUS = {
+  dispatched: 'dispatched',
+  confirmed: 'confirmed',
+  'pending-confirmation': 'proposed',
+  rejected: 'blocked',
+}
+
+/** @typedef {Pick<LogEntry, 'id' | 'intent' | 'variant' | 'detail' | 'summary' | 'actionId'>} Subject A message, as the log names it. */
 
 /**
- * @param {Catalog} catalog
+ * @param {App} app
  * @param {{ id: string, tool: string, args: Record<string, unknown> }} rpc
- * @param {{ status?: string, stateDiff?: Patch[] } | null} result `null` if the call failed
+ * @param {boolean} wasAnswered
  * @returns {LogEntry}
  */
-export function entryForRpc(catalog, { id, tool, args }, result) {
-  if (tool !== 'send_message') {
-    const intent = tool === 'query_dom' && typeof args.name === 'string' ? `Query DOM: ${args.name}` : tool
-    const kind = result ? 'read' : 'error'
-    return { id, at: Date.now(), kind, intent: own(READ_INTENTS, tool) ?? shorten(intent, LONGEST_NAME) }
-  }
-  const kind = own(KIND_BY_STATUS, result?.status ?? '') ?? 'error'
-  if (!isMessage(args.msg)) return { id, at: Date.now(), kind, intent: 'Send message' }
-  return entryForMessage(catalog, args.msg, { id, kind, stateDiff: result?.stateDiff })
+export function entryForRead(app, { id, tool, args }, wasAnswered) {
+  const base = /** @type {const} */ ({ at: Date.now(), kind: wasAnswered ? 'read' : 'error' })
+  if (tool === 'send_message' && !wasAnswered) return { ...subjectOf(app, id, args.msg), ...base }
+  if (tool === 'run_query') return { ...subjectOf(app, id, { type: args.name, input: args.input }), ...base }
+  const intent = tool === 'query_dom' && typeof args.name === 'string' ? `Query DOM: ${args.name}` : tool
+  return { id, ...base, intent: own(READ_INTENTS, tool) ?? shorten(intent, LONGEST_NAME) }
 }
 
 /**
- * @param {Catalog} catalog
- * @param {Message} message
- * @param {Pick<LogEntry, 'id' | 'kind' | 'stateDiff'>} outcome
+ * @param {App} app
+ * @param {string} id
+ * @param {unknown} message
+ * @returns {Subject}
+ */
+export function subjectOf(app, id, message) {
+  if (!isMessage(message)) return { id, intent: 'Send message' }
+  const { intent, payload } = presentationOf(app, message)
+  const detail = summarize(payload)
+  return { id, intent: shorten(intent, LONGEST_NAME), variant: shorten(message.type, LONGEST_NAME), ...(detail && { detail }) }
+}
+
+/**
+ * @param {Subject} subject
+ * @param {Answer} answer
  * @returns {LogEntry}
  */
-export function entryForMessage(catalog, message, { id, kind, stateDiff }) {
-  const variant = shorten(message.type, LONGEST_NAME)
-  const intent = catalog.annotationOf(message.type).intent ?? variant
-  const detail = summarize(payloadOf(message))
-  return { id, at: Date.now(), kind, intent, variant, ...(detail && { detail }), ...(stateDiff && { stateDiff }) }
+export function entryFor(subject, { status, outcome, error, cause, actionId, navigatedTo, stateDiff }) {
+  // What the gate refuses is `blocked`, be it at once or at Approve.
+  const kind = status === 'rejected' && cause && cause !== 'stale' ? 'rejected' : KIND_BY_STATUS[status]
+  const fields = Object.entries({ actionId, ...subject, outcome, error, cause, navigatedTo, stateDiff })
+  const given = Object.fromEntries(fields.filter(([, value]) => value !== undefined))
+  return { id: subject.id, at: Date.now(), kind, intent: subject.intent, ...given }
 }
 
 /** @type {(parts: string[], separator: string) => string} */

@@ -1,7 +1,9 @@
 /** @import { AnyOptions } from './types.js' */
-import { refuseUnknownKeys } from './values.js'
+import { isRecord, refuseUnknownKeys } from './values.js'
 
 const FUNCTIONS = /** @type {const} */ ([
+  'state',
+  'describe',
   'reducer',
   'dryRun',
   'redactState',
@@ -10,8 +12,9 @@ const FUNCTIONS = /** @type {const} */ ([
   'boundVariants',
   'fetch',
 ])
-const VALUES = ['name', 'store', 'schema', 'version', 'baseUrl', 'agentDocs', 'root', 'codecs', 'storage']
-const POLICIES = ['dispatchPolicy', 'enforceRouteGates', 'confirmTimeoutMs']
+const VALUES = ['name', 'store', 'actions', 'schema', 'version', 'baseUrl', 'agentDocs', 'root', 'codecs', 'storage']
+const POLICIES = ['dispatchPolicy', 'enforceRouteGates', 'confirmTimeoutMs', 'webmcp', 'fullUrl']
+const STORE_METHODS = /** @type {const} */ (['getState', 'dispatch', 'subscribe'])
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** @type {(holds: unknown, rule: string) => void} */
@@ -30,9 +33,15 @@ export function checkOptions(options) {
   demand(typeof version === 'string', 'version must be a string')
   // `schema: undefined` is what a wrong import gives, and would silently lift every guard.
   demand(!('schema' in options) || options.schema, 'schema is empty; check its import, or leave the option out')
-  for (const method of /** @type {const} */ (['getState', 'dispatch', 'subscribe'])) {
+  // Only a store takes messages, so their schema is of no use without one.
+  for (const method of 'store' in options || options.schema ? STORE_METHODS : []) {
     demand(typeof store?.[method] === 'function', `store.${method} must be a function`)
   }
+  demand(!store || !options.state, 'give either store or state')
+  demand(!('actions' in options) || isRecord(options.actions), 'actions must be an object with a definition under each name')
+  const { webmcp = false } = options
+  if (isRecord(webmcp)) refuseUnknownKeys(webmcp, ['safe'], 'webmcp')
+  demand(typeof webmcp === 'boolean' || Array.isArray(webmcp?.safe), 'webmcp must be true, or { safe: [names of tools] }')
   for (const key of FUNCTIONS) {
     demand(options[key] === undefined || typeof options[key] === 'function', `${key} must be a function`)
   }

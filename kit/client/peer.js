@@ -3,12 +3,19 @@
 /** @import { Tools } from './tools.js' */
 /** @import { LogEntry } from './types.js' */
 import { MAX_FRAME_BYTES } from './channel.js'
-import { entryForRpc } from './log.js'
+import { entryForRead } from './log.js'
 import { isRecord, own, shorten } from './values.js'
 import { createWatches } from './watches.js'
 
 const LAP_VERSION = 2
 const LONGEST_NARRATION = 4000
+const TOO_LARGE = `the result is over ${MAX_FRAME_BYTES} bytes; read smaller parts with query_state`
+const WITHOUT_STATE = {
+  stateAfter: undefined,
+  stateDiff: undefined,
+  actions: undefined,
+  detail: 'Its changes to the state are too large to send; read parts with query_state.',
+}
 
 /**
  * @typedef {object} Host
@@ -16,7 +23,7 @@ const LONGEST_NARRATION = 4000
  * @property {Tools} tools
  * @property {(entry: LogEntry) => void} log
  * @property {(confirmId: string) => void} onCardExpired
- * @property {() => void} onActive
+ * @property {(presence: 'here' | 'left') => void} onPresence
  */
 
 /**
@@ -24,46 +31,43 @@ const LONGEST_NARRATION = 4000
  * @param {Channel} channel
  * @param {Host} host
  */
-export function startPeer(channel, { app, tools, log, onCardExpired, onActive }) {
+export function startPeer(channel, { app, tools, log, onCardExpired, onPresence }) {
   const watches = createWatches(app, channel)
+  let wasGreeted = false
 
   /** @type {(id: string, code: string, detail: string) => void} */
   const fail = (id, code, detail) => void channel.send({ t: 'rpc-error', id, code, detail }, { detail: undefined })
 
-  /**
-   * @param {{ id: string, tool: string, args: Record<string, unknown> }} rpc
-   * @returns {Promise<object | null>} the result, or `null` if the call failed
-   */
-  async function answer({ id, tool, args }) {
-    const run = own(tools, tool)
-    if (!run) {
-      fail(id, 'invalid', `unknown tool: ${tool}`)
-      return null
-    }
-    try {
-      const result = await run(args)
-      if (!channel.send({ t: 'rpc-reply', id, result })) fail(id, 'too-large', tooLargeAdvice(tool))
-      return result
-    } catch (thrown) {
-      console.error(`lapgate: ${tool} failed`, thrown)
-      const { message, stack = '' } = app.describeError(thrown, args)
-      fail(id, errorCode(thrown), stack.startsWith(message) ? stack : `${message}\n${stack}`.trim())
-      return null
-    }
+  /** @type {(id: string, result: object) => void} */
+  function reply(id, result) {
+    // What came of an action is told even if its changes cannot be.
+    const brief = 'outcome' in result ? { ...result, ...WITHOUT_STATE } : result
+    if (!channel.send({ t: 'rpc-reply', id, result }, { result: brief })) fail(id, 'too-large', TOO_LARGE)
   }
 
   /** @param {Record<string, unknown>} frame */
   async function onRpc({ id, tool, args }) {
     if (typeof id !== 'string') return
     if (typeof tool !== 'string') return fail(id, 'schema-error', 'invalid server frame')
-    const rpc = { id, tool, args: isRecord(args) ? args : {} }
-    log(entryForRpc(app.catalog, rpc, await answer(rpc)))
+    const rpc = { id, tool, args: isRecord(args) ? args : {}, reply: (/** @type {object} */ result) => reply(id, result) }
+    const run = own(tools, tool)
+    try {
+      if (run) return await run(rpc)
+      fail(id, 'invalid', `unknown tool: ${tool}`)
+    } catch (thrown) {
+      console.error(`lapgate: ${tool} failed`, thrown)
+      const { message, stack = '' } = app.describeError(thrown, args)
+      fail(id, errorCode(thrown), stack.startsWith(message) ? stack : `${message}\n${stack}`.trim())
+    }
+    log(entryForRead(app, rpc, false))
   }
 
   /** @type {Record<string, (frame: Record<string, unknown>) => void>} */
   const handlers = {
     rpc: onRpc,
-    active: onActive,
+    // One that comes before the greeting only says that the tab is back.
+    active: () => wasGreeted && onPresence('here'),
+    inactive: () => onPresence('left'),
     watch: ({ id, path = '' }) => typeof id === 'string' && typeof path === 'string' && watches.add(id, path),
     unwatch: ({ id }) => typeof id === 'string' && watches.remove(id),
     'confirm-expire': ({ confirmId }) => typeof confirmId === 'string' && onCardExpired(confirmId),
@@ -79,6 +83,7 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onActive })
       })
     },
     'hello-ack'({ minClientVersion }) {
+      wasGreeted = true
       if (typeof minClientVersion === 'number' && minClientVersion > LAP_VERSION) {
         console.warn(`lapgate: the gateway needs LAP ${minClientVersion}, and this client speaks ${LAP_VERSION}`)
       }
@@ -88,7 +93,10 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onActive })
   channel.send(hello(app), { affordancesSample: [] })
   return {
     /** @param {Record<string, unknown> & { t: string }} frame */
-    receive: (frame) => own(handlers, frame.t)?.(frame),
+    receive(frame) {
+      if (['rpc', 'watch', 'log-push'].includes(frame.t)) onPresence('here')
+      own(handlers, frame.t)?.(frame)
+    },
     stop: watches.stop,
   }
 }
@@ -116,9 +124,3 @@ function hello(app) {
 
 /** @param {unknown} thrown */
 const errorCode = (thrown) => (isRecord(thrown) && typeof thrown.code === 'string' ? thrown.code : 'internal')
-
-/** @param {string} tool */
-function tooLargeAdvice(tool) {
-  const what = tool === 'send_message' ? 'the message was handled, but its result' : 'the result'
-  return `${what} is over ${MAX_FRAME_BYTES} bytes; read smaller parts with query_state`
-}

@@ -7,15 +7,17 @@ import { diff } from './diff.js'
  * @param {App} app
  * @param {unknown} wire
  */
-export function predict(app, wire) {
-  const admission = admit(app, wire, false)
+export async function predict(app, wire) {
+  const admission = await admit(app, wire, false)
   if (admission.status === 'rejected') {
     const { errors } = admission
     return errors ? { status: 'rejected', reason: 'schema-mismatch', errors } : admission
   }
 
+  if (admission.action) return reject('unsupported', 'the input is valid, but a function cannot be tried without running it')
+
   const { reducer, dryRun } = app.options
-  const state = app.store.getState()
+  const state = app.getState()
   const before = app.toWire(state)
   let outcome
   try {

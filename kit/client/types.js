@@ -63,10 +63,16 @@
 
 /**
  * @template State, Msg
+ * @template [Inputs=Record<string, any>]
  * @typedef {object} Options
  * @property {string} name The app's name, as the assistant sees it.
- * @property {Store<State, Msg>} store
- * @property {Schema} [schema] Without one, the assistant may dispatch any message.
+ * @property {{ [Name in keyof Inputs]: import('./action-types.js').Action<Inputs[Name]> }} [actions]
+ * @property {() => State} [state] What the assistant may read, for an app with no `store`.
+ * @property {Store<State, Msg>} [store]
+ * @property {Schema} [schema] Without it, `actions` or `webmcp`, the assistant may dispatch any message.
+ * @property {(message: Msg, state: State) => string | undefined | void} [describe] What a message will do, for the person.
+ * @property {boolean | { safe: string[] }} [webmcp] Offers the page's WebMCP tools. Those named safe need no approval.
+ * @property {boolean} [fullUrl] Tells the assistant the query and fragment of the page's address too.
  * @property {string} [version]
  * @property {string} [baseUrl] Where the gateway's `/agent` routes are. Default: `/agent`.
  * @property {(state: State, message: Msg) => State} [reducer] A pure reducer, for dry runs.
@@ -85,9 +91,11 @@
  * @property {(url: string, init: RequestInit) => Promise<Response>} [fetch] For calls that carry the user's identity.
  */
 
-/** @typedef {Options<any, any>} AnyOptions */
+/** @typedef {Options<any, any, any>} AnyOptions */
 
 /** @typedef {{ op: 'add' | 'remove' | 'replace', path: string, value?: unknown }} Patch */
+
+/** @typedef {'denied' | 'expired' | 'page-left' | 'stale'} Cause Why a card ended, and ran nothing. */
 
 /**
  * @typedef {object} Card
@@ -95,6 +103,8 @@
  * @property {string} variant
  * @property {Record<string, unknown>} payload
  * @property {string} intent
+ * @property {string} [summary] The app's words for what will happen. They may quote users: show them as text.
+ * @property {true} [stale] The app has changed since, so approving it runs nothing.
  * @property {string | null} warning
  * @property {string | null} reason The assistant's own words: show them as text.
  * @property {number} proposedAt
@@ -108,6 +118,12 @@
  * @property {string} intent
  * @property {string} [variant]
  * @property {string} [detail]
+ * @property {string} [summary] As on a card.
+ * @property {'succeeded' | 'failed' | 'running'} [outcome]
+ * @property {{ message: string }} [error]
+ * @property {Cause} [cause] Why a card ended; on a failed action, `page-left` says that it was cut short.
+ * @property {string} [actionId] Of an action that went on for a while. Its last entry replaces its first.
+ * @property {string} [navigatedTo]
  * @property {Patch[]} [stateDiff]
  */
 
@@ -119,6 +135,7 @@
  * @property {Status} status
  * @property {Problem | null} problem Why the status is `ended` or `error`.
  * @property {string | null} snippet What the person pastes into their assistant. It holds the token.
+ * @property {boolean} assistantLeft The status is `waiting` because an assistant has disconnected.
  * @property {readonly Card[]} cards Waiting for a decision, oldest first.
  * @property {readonly LogEntry[]} activity Oldest first.
  */
@@ -130,10 +147,12 @@
  * @typedef {object} AgentClient
  * @property {() => Snapshot} getSnapshot The same object until something changes.
  * @property {(listener: () => void) => () => void} subscribe
+ * @property {import('./action-types.js').AddAction} addAction Offers a function, until the one that it returns is called.
  * @property {() => Promise<void>} connect Starts a pairing. A failure shows in the snapshot.
- * @property {() => Promise<void>} disconnect Ends the pairing and revokes its token.
+ * @property {() => Promise<void>} disconnect Ends the pairing and revokes its token. After `revoke-failed`, tries again.
  * @property {(cardId: string) => Promise<void>} approve
  * @property {(cardId: string) => void} deny
+ * @property {(actionId: string) => void} cancel Aborts the `signal` of a running action.
  * @property {() => Promise<Session[]>} sessions The signed-in person's pairings, from any tab.
  * @property {(tids: string[]) => Promise<Session[]>} resumable Those of `tids` that wait for a tab.
  * @property {(tid: string) => Promise<void>} resume Takes over a waiting pairing, under a new token.

@@ -89,3 +89,30 @@ export function validatePayload(payload, shape, { strict, validates }) {
   checkShape(payload, shape, '')
   return { errors, warnings }
 }
+
+/**
+ * A copy of a message's fields without those that its shape does not name.
+ * @param {Record<string, unknown>} record
+ * @param {Shape} shape
+ * @returns {Record<string, unknown>}
+ */
+export function declaredFields(record, shape) {
+  const kept = Object.keys(record).filter((name) => Object.hasOwn(shape, name))
+  return Object.fromEntries(kept.map((name) => [name, declaredValue(record[name], asField(shape[name]).type)]))
+}
+
+/**
+ * A value of the wrong type stays as it is, for the check to find.
+ * @param {unknown} value
+ * @param {FieldType} type
+ * @returns {unknown}
+ */
+function declaredValue(value, type) {
+  if (typeof type === 'string' || 'enum' in type) return value
+  if (type.kind === 'nullable') return declaredValue(value, type.of)
+  if (type.kind === 'array') return Array.isArray(value) ? value.map((item) => declaredValue(item, type.element)) : value
+  if (!isRecord(value)) return value
+  if (type.kind === 'object') return declaredFields(value, type.shape)
+  const branch = own(type.variants, String(value[type.discriminant]))
+  return branch ? declaredFields(value, { [type.discriminant]: 'string', ...branch }) : value
+}

@@ -62,3 +62,22 @@ export function randomUuid() {
   const hex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')
   return hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
 }
+
+/**
+ * A number of milliseconds that the assistant gave, within bounds.
+ * @param {unknown} value
+ * @param {number} fallback
+ */
+export const duration = (value, fallback) => (typeof value === 'number' ? Math.min(Math.max(value, 0), 600_000) : fallback)
+
+/**
+ * Tells JSON values apart, whatever the order of their keys. It guards against slips, not against intent.
+ * @param {unknown} value
+ */
+export function fingerprintOf(value) {
+  /** @type {(key: string, part: unknown) => unknown} */
+  const sorted = (_key, part) => (isRecord(part) ? Object.fromEntries(Object.keys(part).sort().map((key) => [key, part[key]])) : part)
+  let hash = 0x811c9dc5
+  for (const character of JSON.stringify(value ?? null, sorted)) hash = Math.imul(hash ^ Number(character.codePointAt(0)), 0x01000193)
+  return hash
+}

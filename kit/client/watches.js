@@ -41,17 +41,28 @@ export function createWatches(app, channel) {
     }
   }
 
-  const stop = app.store.subscribe(() => {
-    if (watches.size > 0) withState(reportChanges)
-  })
+  /** @type {(() => void) | null} */
+  let stopListening = null
+
+  function listenWhileNeeded() {
+    if (watches.size === 0) stopListening?.()
+    stopListening = watches.size === 0 ? null : (stopListening ?? app.onChange(() => withState(reportChanges)))
+  }
 
   return {
-    stop,
     /** @type {(id: string, path: string) => void} */
     add(id, path) {
       if (watches.size < MAX_WATCHES) withState((state) => watches.set(id, { path, seen: fingerprint(state, path) }))
+      listenWhileNeeded()
     },
     /** @param {string} id */
-    remove: (id) => watches.delete(id),
+    remove(id) {
+      watches.delete(id)
+      listenWhileNeeded()
+    },
+    stop() {
+      watches.clear()
+      listenWhileNeeded()
+    },
   }
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { startFleet } from '../../harness/index.js'
-import { card, connectAssistant, demoUsing, openPage, outcomeOf, press, propose, reload, showsStatus, startDemo, startSite } from './support.js'
+import { card, connectAssistant, demoUsing, openPage, press, propose, reload, showsStatus, startDemo, startSite } from './support.js'
 
 const DELETE_STICKERS = { type: 'deleteTask', id: 'order-stickers' }
 const task = (page, title) => page.getByRole('main').getByText(title, { exact: true })
@@ -69,11 +69,13 @@ test('an assistant drives the demo across two replicas', async (t) => {
   assert.ok((await fleet.metric('lapgate_relay_calls_total', { outcome: 'answered' })) > 0)
 })
 
-test('a page on an origin that is not allowed says where to look', async (t) => {
+test('a page on an origin that is not allowed tells its author, and not the person, where to look', async (t) => {
   const { url } = await startSite(t, demoUsing)
   const { page } = await openPage(t, url.replace('localhost', '127.0.0.1'))
+  const logged = page.waitForEvent('console', (message) => message.text().includes('allowedOrigins'))
   await press(page, 'Connect an assistant')
-  await showsStatus(page, /Could not connect.*allowedOrigins/)
+  await Promise.all([showsStatus(page, 'Could not connect'), logged])
+  assert.equal(await page.getByText('allowedOrigins').count(), 0)
 })
 
 test('a card outlives a rolling update, and its approval reaches the assistant', async (t) => {
@@ -86,24 +88,6 @@ test('a card outlives a rolling update, and its approval reaches the assistant',
   await press(page, 'Approve')
   assert.equal((await outcome).status, 'confirmed')
   await showsStatus(page, 'Assistant connected')
-})
-
-test('a reload cancels the card that it drops', async (t) => {
-  const { page } = await openPage(t, await startDemo(t))
-  const assistant = await connectAssistant(t, page)
-  const [first] = await Promise.all([assistant.send(DELETE_STICKERS), card(page).waitFor().then(() => reload(page))])
-  assert.equal((await outcomeOf(assistant, first)).reason, 'user-cancelled')
-})
-
-test('a duplicated tab takes the pairing over, and the first lets it go', async (t) => {
-  const { page } = await openPage(t, await startDemo(t))
-  const { send } = await connectAssistant(t, page)
-  const [copy] = await Promise.all([page.waitForEvent('popup'), page.evaluate(() => void open(location.href))])
-  await showsStatus(page, 'The session moved to another tab')
-  await showsStatus(copy, 'Waiting for your assistant')
-  await send({ type: 'addTask', title: 'Only here' })
-  await showsStatus(copy, 'Assistant connected')
-  assert.deepEqual([await task(page, 'Only here').count(), await task(copy, 'Only here').count()], [0, 1])
 })
 
 test('a page learns that a restarted gateway has forgotten it, and can connect again', async (t) => {

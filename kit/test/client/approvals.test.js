@@ -20,20 +20,22 @@ test('a message waits for approval, then runs once, decoded, and reports the sta
   assert.deepEqual(store.received, [{ ...UPROOT, when: new Date(0) }])
   assert.deepEqual(client.getSnapshot().activity.map(({ kind }) => kind), ['proposed', 'confirmed'])
   assert.deepEqual(await peer.all('confirm-resolved'), [
-    { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] } },
+    { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] }, report: { outcome: 'succeeded' } },
   ])
 })
 
-for (const [how, end, options] of [
-  ['is denied', ({ client }, id) => client.deny(id)],
-  ['is expired by the gateway', ({ peer }, confirmId) => peer.send({ t: 'confirm-expire', confirmId })],
-  ['goes stale', () => {}, { confirmTimeoutMs: 1 }],
+for (const [how, cause, end, options] of [
+  ['is denied', 'denied', ({ client }, id) => client.deny(id)],
+  ['is expired by the gateway', 'expired', ({ peer }, confirmId) => peer.send({ t: 'confirm-expire', confirmId })],
+  ['times out', 'expired', () => {}, { confirmTimeoutMs: 1 }],
 ]) {
   test(`a card that ${how} is reported as cancelled, and cannot be approved later`, async (t) => {
     const garden = await openGarden(t, options)
     const { confirmId } = await garden.peer.sendMessage(UPROOT)
     end(garden, confirmId)
-    assert.deepEqual(await decision(garden.peer), { t: 'confirm-resolved', confirmId, outcome: 'user-cancelled' })
+    const { report, ...frame } = await decision(garden.peer)
+    assert.deepEqual(frame, { t: 'confirm-resolved', confirmId, outcome: 'user-cancelled' })
+    assert.deepEqual([report.cause, garden.client.getSnapshot().activity.at(-1).cause], [cause, cause])
     await garden.client.approve(confirmId)
     assert.deepEqual([garden.store.received, garden.client.getSnapshot().cards], [[], []])
   })
@@ -60,7 +62,7 @@ test('a decision made offline is delivered after the next hello, and again on th
 
   gateway.acceptsSockets = true
   const second = await gateway.nextPeer()
-  assert.deepEqual(await decision(second), { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] } })
+  assert.deepEqual(await decision(second), { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] }, report: { outcome: 'succeeded' } })
   assert.deepEqual(second.frames.map(({ t, entry }) => entry?.kind ?? t), ['hello', 'confirmed', 'confirm-resolved'])
   second.socket.close(1012)
   assert.deepEqual(await outcomes(await gateway.nextPeer()), [[confirmId, 'confirmed']])

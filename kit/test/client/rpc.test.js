@@ -40,6 +40,7 @@ test('a dispatch reports its diff, and is logged after its reply', async (t) => 
   const stateDiff = [{ op: 'add', path: '/plants/1', value: msg.name }]
   assert.deepEqual(result, {
     status: 'dispatched',
+    outcome: 'succeeded',
     stateDiff,
     stateAfter: { plants: ['fern', msg.name] },
     drain: { effectsObserved: 1, durationMs: 0, timedOut: false, errors: [] },
@@ -49,7 +50,7 @@ test('a dispatch reports its diff, and is logged after its reply', async (t) => 
   assert.deepEqual(peer.frames.map(({ t }) => t), ['hello', 'rpc-reply', 'log-append'])
   const { entry } = peer.frames[2]
   const detail = 'name="a very long name for such a … rows=[2] at={a,b,c,…} …'
-  assert.deepEqual(entry, { id: 'call-1', at: entry.at, kind: 'dispatched', intent: 'Sow a plant', variant: 'sow', detail, stateDiff })
+  assert.deepEqual(entry, { id: 'call-1', at: entry.at, kind: 'dispatched', intent: 'Sow a plant', variant: 'sow', detail, outcome: 'succeeded', stateDiff })
   assert.deepEqual(client.getSnapshot().activity, [entry])
 })
 
@@ -182,12 +183,12 @@ test('when redaction itself fails, nothing gets out', async (t) => {
   assert.doesNotMatch(JSON.stringify(peer.frames), /sesame/)
 })
 
-test('no frame passes 4 MiB: a reply becomes too-large, and the others shed their state', async (t) => {
+test('no frame passes 4 MiB: a read becomes too-large, and the others shed their state', async (t) => {
   const { peer } = await openGarden(t)
   peer.send({ t: 'watch', id: 'w' })
-  const { code, detail } = await peer.ask('send_message', { msg: { type: 'sow', name: '€'.repeat(1_500_000) }, waitFor: 'none' })
-  assert.equal(code, 'too-large')
-  assert.match(detail, /the message was handled/)
+  const { outcome, stateDiff, detail } = await peer.sendMessage({ type: 'sow', name: '€'.repeat(1_500_000) }, { waitFor: 'none' })
+  assert.deepEqual([outcome, stateDiff], ['succeeded', undefined])
+  assert.match(detail, /too large to send/)
   assert.equal((await peer.ask('get_state')).code, 'too-large')
   assert.deepEqual(await peer.rpc('get_state', { path: '/plants/0' }), { state: 'fern' })
   assert.equal((await peer.all('state-update')).length, 1)
