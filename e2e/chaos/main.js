@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { ROOT, scoped } from '../harness/index.js'
 import { command, oneOf, positive } from '../measure/command.js'
+import { sendThroughFaults } from './exactly-once.js'
 import { startLoad } from './load.js'
 import * as redis from './redis-faults.js'
 import * as replica from './replica-faults.js'
@@ -12,6 +13,7 @@ import * as replica from './replica-faults.js'
 /** @typedef {import('./load.js').Fault} Fault */
 
 const SHOWN_BREACHES = 20
+const BROWSER_MESSAGES = 1000
 
 const EVERYWHERE = [
   replica.terminate,
@@ -97,6 +99,16 @@ await command(async () => {
     for (const problem of result.problems.slice(0, SHOWN_BREACHES)) console.log(`  ${problem}`)
     failures += result.problems.length
   }
+
+  console.log('\nour client in Chromium')
+  const { problems, ...counts } = await scoped((scope) => sendThroughFaults(scope, { messages: BROWSER_MESSAGES, seed }))
+  console.log(
+    `${counts.sent} messages, ${counts.kills} killed owners, ${counts.reloads} reloads; ${counts.fromJournal} answered ` +
+      `from the journal, ${counts.cut} cut by a reload: ${problems.length} breaches`,
+  )
+  for (const problem of problems.slice(0, SHOWN_BREACHES)) console.log(`  ${problem}`)
+  failures += problems.length
+
   console.log(`\n${failures ? 'FAILED' : 'Every promise held'}. Histories: ${folder}`)
   return failures ? 1 : 0
 })

@@ -15,7 +15,7 @@ function read({ status, body, text }) {
     const text = result.content[0].text
     return { code: /\bcode=([\w-]+)/.exec(text)?.[1] ?? 'not-connected', inDoubt: /delivery=unknown/.test(text), text }
   }
-  if (status < 300 && !body?.error) return { code: 'ok', inDoubt: false, value: result?.structuredContent ?? body }
+  if (status < 300 && !(body?.jsonrpc && body.error)) return { code: 'ok', inDoubt: false, value: result?.structuredContent ?? body }
   const code = body?.error === 'session not found' ? 'session-not-found' : (body?.error?.code ?? status)
   return { code: String(code), inDoubt: body?.error?.delivery === 'unknown', text: `${status} ${text}` }
 }

@@ -1,5 +1,6 @@
 // An action's input: its JSON Schema for the assistant, and the check that a value must pass.
 /** @import { Finding } from './validate.js' */
+import { resolvePointer } from './pointer.js'
 import { Validator } from './validator.js'
 import { isRecord, own, shorten } from './values.js'
 
@@ -58,7 +59,7 @@ function jsonSchemaCheck(schema) {
   if (!['type', 'properties', 'enum', 'const', ...BRANCH_KEYWORDS].some((keyword) => keyword in schema)) {
     if (Object.keys(schema).length > 0) throw new Error("it must be a JSON Schema, as in { type: 'object', properties }")
   }
-  refuseMistakes(schema)
+  refuseMistakes(schema, schema)
   const validator = new Validator(schema, '2020-12', false)
   return (value) => {
     const { errors } = validator.validate(withoutPrototypes(value))
@@ -81,16 +82,21 @@ const withoutPrototypes = (value) =>
 /**
  * The slips that are common in a schema written by hand.
  * @param {unknown} schema
+ * @param {JsonSchema} root
  */
-function refuseMistakes(schema) {
+function refuseMistakes(schema, root) {
   if (typeof schema === 'boolean') return
   if (!isRecord(schema)) throw new Error(`${JSON.stringify(schema)} is not a schema; write { type: … }`)
-  const { type = [], required = [], pattern, properties = {}, items = [] } = schema
+  const { type = [], required = [], pattern, $ref, properties, $defs, items, anyOf, oneOf, allOf } = schema
   const unknown = [type].flat().find((name) => !TYPES.includes(String(name)))
   if (unknown !== undefined) throw new Error(`${JSON.stringify(unknown)} is not a JSON Schema type`)
   if (!Array.isArray(required)) throw new Error('required must be a list of names')
   if (typeof pattern === 'string') new RegExp(pattern, 'u')
-  for (const part of [...Object.values(Object(properties)), items].flat()) refuseMistakes(part)
+  if (typeof $ref === 'string' && $ref.startsWith('#/') && !resolvePointer(root, decodeURI($ref.slice(1))).found) {
+    throw new Error(`the $ref '${$ref}' leads nowhere`)
+  }
+  const parts = [Object.values(properties ?? {}), Object.values($defs ?? {}), items, anyOf, oneOf, allOf]
+  for (const part of parts.flat()) if (part !== undefined) refuseMistakes(part, root)
 }
 
 /**

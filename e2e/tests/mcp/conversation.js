@@ -59,6 +59,11 @@ export async function converse({ tool, tools, version }, tab, base = tab.base) {
     ['add'],
   )
 
+  // This tab is like LLui's, and has no functions. An older replica knows neither tool, and does not list them.
+  for (const [name, args] of [['run_query', { name: 'find' }], ['get_action_result', { actionId: 'a' }]]) {
+    if (tools.some((tool) => tool.name === name)) assertFails(await call(name, args), /unknown tool|does not know this call/)
+  }
+
   assert.deepEqual(await use('disconnect_session'), { status: 'disconnected' })
   assertFails(await call('get_state'), /connect_session/)
   assert.deepEqual([...used].sort(), tools.map(({ name }) => name).sort())

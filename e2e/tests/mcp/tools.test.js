@@ -30,7 +30,7 @@ for (const [door, { tools }] of Object.entries(lists)) {
   })
 
   test(`${door}: each tool has a title and a description, and each argument a plain type and a description`, () => {
-    assert.equal(new Set(tools.map(({ title }) => title)).size, 16)
+    assert.equal(new Set(tools.map(({ title }) => title)).size, 18)
     const check = (path, { properties = {} }) => {
       for (const [name, property] of Object.entries(properties)) {
         assert.match(property.type, /^(string|number|integer|boolean|object)$/, `${path}.${name}`)

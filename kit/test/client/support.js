@@ -174,9 +174,13 @@ export async function startScriptedGateway(t) {
 }
 
 /** The garden, paired and greeted. */
-export async function openGarden(t, changes) {
+export const openGarden = (t, changes) => open(t, gardenOptions(changes))
+
+/** An app of functions alone, paired and greeted. */
+export const openShop = (t, actions, more) => open(t, { name: 'Shop', actions, storage: memoryStorage(), ...more })
+
+async function open(t, options) {
   const gateway = await startScriptedGateway(t)
-  const options = gardenOptions(changes)
   const client = gateway.attach(options)
   await client.connect()
   const peer = await gateway.nextPeer()
