@@ -2,18 +2,20 @@
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { build } from 'esbuild'
 import { filesIn } from '../../../kit/test/project.js'
-import { connectAssistant, openPage, press, propose, reload, startSite } from '../../tests/browser/support.js'
+import { card, connectAssistant, openPage, press, propose, reload, startSite } from '../../tests/browser/support.js'
 import { CURRENT, RELEASED, startFleetOf } from '../builds.js'
 
 const task = (page, title) => page.getByRole('main').getByText(title, { exact: true })
 
-/** One build's demo with one build's client beside it, as in a bundle, so that neither comes from the gateway. */
-function bundle(app, client, gatewayUrl) {
+/** One build's demo with one build's client beside it, in a bundle, so that neither comes from the gateway. */
+async function bundle(app, client, gatewayUrl) {
   const files = filesIn(join(app.source, 'gateway/assets/demo'))
-  for (const [name, text] of Object.entries(filesIn(join(client.source, 'kit/client')))) files[`client/${name}`] = text
+  const entryPoints = [join(client.source, 'kit/client/index.js')]
+  files['client.js'] = (await build({ entryPoints, bundle: true, format: 'esm', write: false })).outputFiles[0].text
   files['main.js'] = files['main.js']
-    .replace('/agent/client.js', '/client/index.js')
+    .replace('/agent/client.js', '/client.js')
     .replace('attachAgent({', `attachAgent({ baseUrl: '${gatewayUrl}/agent',`)
   return files
 }
@@ -37,7 +39,7 @@ for (const { app, client, gateway } of [
     await page.getByRole('region', { name: 'Doing' }).getByText('Bake a cake').waitFor()
 
     const approving = propose(assistant, { type: 'deleteTask', id: 'order-stickers' }, { reason: 'We have plenty' })
-    await page.getByRole('group', { name: 'Delete a task' }).getByText('We have plenty').waitFor()
+    await card(page).getByText('We have plenty').waitFor()
     assert.ok(await task(page, 'Order stickers').isVisible())
     await press(page, 'Approve')
     assert.equal((await approving).status, 'confirmed')
