@@ -7,7 +7,7 @@ import { test } from 'node:test'
 import { McpSession, lap, mint, openTab, sdkClient, startFleet, tempDir, times, until } from '../../harness/index.js'
 import { NOT_CONNECTED, REMOVE, initialize, manage, openSessions, toolFails } from './support.js'
 
-test('the official client uses all 16 tools, each request on the next replica, and no secret is kept', async (t) => {
+test("the official client uses LLui's 16 tools, each request on the next replica, and no secret is kept", async (t) => {
   const fleet = await startFleet(t, { replicas: 3, redis: { config: ['rdbcompression no'] } })
   const commandsSoFar = await fleet.redis.nodes[0].monitor()
   const tab = await openTab(t, fleet.urls[0])
@@ -60,7 +60,8 @@ test('the official client uses all 16 tools, each request on the next replica, a
 
   assert.deepEqual(await use('disconnect_session'), { status: 'disconnected' })
   toolFails(await tool('get_state'), NOT_CONNECTED)
-  assert.deepEqual([...used].sort(), (await client.listTools()).tools.map(({ name }) => name).sort())
+  const unused = (await client.listTools()).tools.map(({ name }) => name).filter((name) => !used.has(name))
+  assert.deepEqual(unused, ['get_action_result', 'run_query'])
   assert.equal(used.size, 16)
 
   const metrics = JSON.stringify(await Promise.all(fleet.replicas.map((replica) => replica.metrics())))

@@ -3,12 +3,14 @@ import { randomUUID } from 'node:crypto'
 import { ACTIONS, HELLO, McpSession, mint, sleep, until } from '../../harness/index.js'
 import { DESCRIPTION, REMOVE, eq, fails, is, ok, show, toolFails, unknownToken, wireCase } from './support.js'
 
+const OUR_OWN_TOOLS = ['get_action_result', 'run_query']
 const NOT_CONNECTED = /^Not connected/
 
-wireCase('mcp/lists-the-sixteen-tools', async (t) => {
+wireCase('mcp/lists-the-sixteen-tools-of-LLui', async (t) => {
   const { tools } = await (await t.sdk()).client.listTools()
+  const original = tools.filter(({ name }) => !OUR_OWN_TOOLS.includes(name))
   eq(
-    Object.fromEntries(tools.map((tool) => [tool.name, tool.inputSchema.required ?? []])),
+    Object.fromEntries(original.map((tool) => [tool.name, tool.inputSchema.required ?? []])),
     {
       connect_session: ['token'],
       disconnect_session: [],
