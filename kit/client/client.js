@@ -112,6 +112,7 @@ export function createAgentClient(options) {
       const { code, detail } = problemOf(error)
       if (code === 'revoked' || view.get().status !== 'idle') return
       unrevoked = tid
+      console.error(`lapgate: ${detail}`)
       view.update({ status: 'error', problem: { code: 'revoke-failed', detail } })
     }
   }
@@ -133,11 +134,10 @@ export function createAgentClient(options) {
     begin(saved, arrival)
   }
 
-  restore('next-page')
   watchPageLife(lifetime.signal, {
+    // Other pages may have used the pairing while this one was away, so everything is read again.
+    onShow: (isNewPage) => restore(isNewPage ? 'next-page' : 'same-page'),
     onHide: (isReloading) => detach('page-left', isReloading),
-    // Other pages may have used the pairing meanwhile, so everything is read again.
-    onShow: () => restore('same-page'),
   })
 
   return {

@@ -52,7 +52,7 @@ const isJournalRecord = (value) => isRecord(value) && typeof value.id === 'strin
 export function openJournal(slot, isNewPairing) {
   const saved = Object(slot.read())
   const wasKept = Array.isArray(saved.records)
-  /** Oldest first. @type {JournalRecord[]} */
+  /** The one that changed longest ago comes first. @type {JournalRecord[]} */
   const records = wasKept ? saved.records.filter(isJournalRecord) : []
   /** The latest id of those that made way. @type {string} */
   let forgottenUpTo = saved.forgottenUpTo ?? ''
@@ -84,8 +84,9 @@ export function openJournal(slot, isNewPairing) {
     /** Whether a message that is not on record may have run all the same. @param {string} id */
     mayHaveForgotten: (id) => id <= forgottenUpTo || Date.now() < blindUntil,
 
-    /** @param {JournalRecord} record */
-    add(record) {
+    /** Adds a record, or moves one that has changed to the newest place. @param {JournalRecord} record */
+    put(record) {
+      if (records.includes(record)) records.splice(records.indexOf(record), 1)
       records.push(record)
       const oldest = records.length > MAX_RECORDS ? records.findIndex(({ answer }) => hasEnded(answer)) : -1
       if (oldest >= 0) {

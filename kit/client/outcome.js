@@ -20,7 +20,7 @@ const LONGEST_RESULT = 1_000_000
 export const CUT_SHORT = {
   outcome: 'failed',
   cause: 'page-left',
-  error: { message: 'The page was reloaded or left before the action ended. It may have taken effect, in part or whole.' },
+  error: { message: 'The page was reloaded, left or disconnected before the action ended. It may have taken effect.' },
 }
 
 /**

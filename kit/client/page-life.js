@@ -1,14 +1,19 @@
 /**
- * Reports when the page goes, and when it comes back from the back/forward cache.
+ * Reports when the page is shown, which is usually at once, when it goes, and when it is back from the back/forward cache.
  * @param {AbortSignal} until
- * @param {{ onHide: (isReloading: boolean) => void, onShow: () => void }} listeners `isReloading` is true if a page of
- *   this origin takes its place for good, or may: a browser with no `pageswap` cannot tell that from closing the tab
+ * @param {object} listeners
+ * @param {(isNewPage: boolean) => void} listeners.onShow
+ * @param {(isReloading: boolean) => void} listeners.onHide `isReloading` if a page of this origin takes its place for
+ *   good, or may: a browser with no `pageswap` cannot tell that from closing the tab
  */
-export function watchPageLife(until, { onHide, onShow }) {
-  if (!globalThis.document) return
+export function watchPageLife(until, { onShow, onHide }) {
+  if (!globalThis.document) return onShow(true)
   const listening = { signal: until }
+  // A page that the browser loads ahead of time must leave the pairing to the one on screen.
+  if (Object(document).prerendering) document.addEventListener('prerenderingchange', () => onShow(true), listening)
+  else onShow(true)
   let hasSuccessor = !('onpageswap' in globalThis)
   addEventListener('pageswap', ({ activation }) => (hasSuccessor = activation !== null), listening)
   addEventListener('pagehide', ({ persisted }) => onHide(hasSuccessor && !persisted), listening)
-  addEventListener('pageshow', ({ persisted }) => persisted && onShow(), listening)
+  addEventListener('pageshow', ({ persisted }) => persisted && onShow(false), listening)
 }

@@ -41,7 +41,7 @@ export function createRunner(app, journal, outbox, show) {
   /** @type {(record: JournalRecord, answer: Answer) => void} */
   function note(record, answer) {
     Object.assign(record, { answer, at: Date.now() })
-    journal.save()
+    journal.put(record)
   }
 
   /** @param {JournalRecord} record */
@@ -108,9 +108,7 @@ export function createRunner(app, journal, outbox, show) {
     /** @type {Live} */
     const live = { run, waiters: new Set(), wasLogged: false }
     running.set(record, live)
-    record.answer = { status, outcome: 'running', actionId }
-    if (journal.records.includes(record)) journal.save()
-    else journal.add(record)
+    note(record, { status, outcome: 'running', actionId })
     awaitEnd(record, timeoutMs, then)
     wasShown = run.start()
     if (wasShown && record.subject) show(entryFor(record.subject, record.answer))

@@ -111,7 +111,7 @@ export function createSending(app, { journal, runner, approvals, log, closed }) 
     })
     if (proposal.status === 'rejected') return turnDown(proposal)
     const { status, confirmId, summary } = proposal
-    journal.add(Object.assign(record, { confirmId, answer: { status, confirmId } }))
+    journal.put(Object.assign(record, { confirmId, answer: { status, confirmId } }))
     subject.summary = summary
     reply(record.answer)
     runner.log(record)

@@ -62,6 +62,17 @@ test('the journal is bounded, and does not vouch for what it has forgotten', asy
   assert.deepEqual([recent.result.length, recent.repeated, unseen.repeated], [10_000, true, undefined])
 })
 
+test('a slow action keeps its whole answer, however many others end before it', async (t) => {
+  const work = Promise.withResolvers()
+  const actions = { slow: { description: 'Slow', run: () => work.promise }, quick: { description: 'Quick', run: () => 'x'.repeat(1000) } }
+  const { peer } = await openShop(t, actions)
+  const { actionId } = await peer.sendMessage({ type: 'slow' })
+  for (let i = 0; i < 260; i++) await peer.sendMessage({ type: 'quick' })
+  work.resolve('y'.repeat(1000))
+  const { result, stateDiff } = await peer.rpc('get_action_result', { actionId })
+  assert.deepEqual([result.length, stateDiff], [1000, []])
+})
+
 test('a page whose journal could not be saved runs no message that is sent again', async (t) => {
   muteErrors(t)
   const garden = await openGarden(t)
