@@ -6,7 +6,7 @@ import { button, h, keyedList, revealControls } from './markup.js'
 const APPROVE_DELAY_MS = 500
 
 /** @param {Card} card */
-const headline = ({ intent }) => revealControls(intent)
+const headline = ({ summary, intent }) => revealControls(summary || intent)
 
 /** @param {Card['payload']} payload */
 function payloadTable(payload) {
@@ -19,7 +19,7 @@ function payloadTable(payload) {
 
 /** @type {(card: Card, client: AgentClient, labels: Labels) => HTMLElement} */
 function cardElement(card, client, labels) {
-  const { id, payload, reason, warning } = card
+  const { id, payload, reason, warning, stale } = card
   const approve = button('primary approve', labels.approve, () => approve.ariaDisabled || client.approve(id))
   approve.ariaDisabled = 'true'
   setTimeout(() => (approve.ariaDisabled = null), APPROVE_DELAY_MS)
@@ -31,6 +31,7 @@ function cardElement(card, client, labels) {
     payloadTable(payload),
     reason && h('p', { part: 'reason' }, `${labels.reason}: `, h('q', { dir: 'auto' }, revealControls(reason))),
     warning && h('p', { part: 'warning' }, warning),
+    stale && h('p', { part: 'stale' }, labels.stale),
     h('div', { class: 'row' }, button('deny', labels.deny, () => client.deny(id)), approve),
     h('small', { part: 'shortcut' }, labels.shortcut),
   )
@@ -60,7 +61,7 @@ export function confirmCards(client, labels) {
   }
 
   const show = keyedList(stack, (/** @type {Card} */ card) => {
-    announcer.textContent = `${labels.asks}: ${headline(card)}. ${labels.shortcut}`
+    announcer.textContent = `${labels.asks}: ${headline(card)}. ${card.stale ? labels.stale : labels.shortcut}`
     return cardElement(card, client, labels)
   })
 

@@ -13,9 +13,9 @@ const PROBLEM_LABELS = {
 }
 
 /** @type {(snapshot: Snapshot) => keyof Labels} */
-export function statusLabel({ status, problem }) {
+export function statusLabel({ status, problem, assistantLeft }) {
   if (status === 'ended' || status === 'error') return own(PROBLEM_LABELS, problem?.code ?? '') ?? 'error'
-  return status
+  return status === 'waiting' && assistantLeft ? 'assistantLeft' : status
 }
 
 /** @type {(snapshot: Snapshot) => boolean} */
