@@ -17,7 +17,7 @@ export const SAMPLE_BOARD = {
 }
 
 /**
- * Ids are made from titles, so that an approval card that shows one means something to the person.
+ * Ids are made from titles, so that one means something to whoever reads it.
  * @param {string} title
  * @param {Task[]} tasks
  */
@@ -29,9 +29,10 @@ function idFor(title, tasks) {
 }
 
 /** @type {(state: State, id: string, change: (task: Task) => Task[]) => State} */
-function replaceTask({ tasks }, id, change) {
+function replaceTask(state, id, change) {
+  const { tasks } = state
   if (!tasks.some((task) => task.id === id)) throw new Error(`no task has the id '${id}'`)
-  return { tasks: tasks.flatMap((task) => (task.id === id ? change(task) : task)) }
+  return { ...state, tasks: tasks.flatMap((task) => (task.id === id ? change(task) : task)) }
 }
 
 /** @type {(state: State, msg: Msg) => State} */
@@ -39,7 +40,8 @@ export function reducer(state, msg) {
   switch (msg.type) {
     case 'addTask': {
       const { title, column = 'todo', priority = 'normal' } = msg
-      return { tasks: [...state.tasks, { id: idFor(title, state.tasks), title: title.trim(), column, priority }] }
+      const task = { id: idFor(title, state.tasks), title: title.trim(), column, priority }
+      return { ...state, tasks: [...state.tasks, task] }
     }
     case 'moveTask':
       return replaceTask(state, msg.id, (task) => [{ ...task, column: msg.column }])
@@ -50,7 +52,9 @@ export function reducer(state, msg) {
     case 'deleteTask':
       return replaceTask(state, msg.id, () => [])
     case 'clearDone':
-      return { tasks: state.tasks.filter((task) => task.column !== 'done') }
+      return { ...state, tasks: state.tasks.filter((task) => task.column !== 'done') }
+    case 'markPublished':
+      return { ...state, published: true }
     case 'resetBoard':
       return SAMPLE_BOARD
   }

@@ -4,7 +4,7 @@
 export type Column = 'todo' | 'doing' | 'done'
 export type Priority = 'low' | 'normal' | 'high'
 export type Task = { id: string; title: string; column: Column; priority: Priority }
-export type State = { tasks: Task[] }
+export type State = { tasks: Task[]; published?: boolean }
 
 export type Msg =
   /**
@@ -38,5 +38,7 @@ export type Msg =
    * @routeGated("state.tasks.some((task) => task.column === 'done')", "no task is done yet")
    */
   | { type: 'clearDone' }
+  /** @intent("Record that the launch is out") @humanOnly */
+  | { type: 'markPublished' }
   /** @intent("Reset the board") @humanOnly */
   | { type: 'resetBoard' }

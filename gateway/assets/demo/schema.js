@@ -62,6 +62,7 @@ export const msgSchema = {
       "id": "string"
     },
     "clearDone": {},
+    "markPublished": {},
     "resetBoard": {}
   }
 }
@@ -93,6 +94,10 @@ export const stateSchema = {
           }
         }
       }
+    },
+    "published": {
+      "kind": "optional",
+      "of": "boolean"
     }
   }
 }
@@ -166,6 +171,17 @@ export const annotations = {
     "routeGate": "state.tasks.some((task) => task.column === 'done')",
     "routeGateReason": "no task is done yet"
   },
+  "markPublished": {
+    "intent": "Record that the launch is out",
+    "alwaysAffordable": false,
+    "requiresConfirm": false,
+    "dispatchMode": "human-only",
+    "examples": [],
+    "warning": null,
+    "emits": [],
+    "routeGate": null,
+    "routeGateReason": null
+  },
   "resetBoard": {
     "intent": "Reset the board",
     "alwaysAffordable": false,
@@ -179,7 +195,7 @@ export const annotations = {
   }
 }
 
-export const schemaHash = 'fdd145c371061573fc5339facdabbd72'
+export const schemaHash = 'bd895ccdfd627e823ff2ba7f93fe5ef7'
 
 export const exactVariants = {}
 
