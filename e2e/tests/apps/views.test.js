@@ -62,6 +62,17 @@ test('send_message shows what changed, or that the tab is asking', async (t) => 
   assert.deepEqual([...done.faults, ...asking.faults], [])
 })
 
+test('send_message shows a function that fails, and one that gives a result', async (t) => {
+  const { assistant, client, handle } = await demoAndChat(t)
+  async function publish() {
+    const args = { ...handle, msg: { type: 'publishLaunch', input: {} }, timeoutMs: 30_000 }
+    return (await showTool(t, client, 'send_message', args)).view.locator('main').innerText()
+  }
+  assert.match(await publish(), /publishLaunch\s+Failed\s+High-priority tasks must be done first/)
+  for (const { id } of assistant.greeting.state.tasks) await assistant.send({ type: 'moveTask', id, column: 'done' })
+  assert.match(await publish(), /Done\s+Result {"tasksLeft":0}\s+Added\s+\/published/)
+})
+
 test('the examples pack, attach as their config says, and work', async (t) => {
   const [cwd, packed] = [join(ROOT, 'kit/examples/mcp-apps'), tempDir()]
   await output(lapgateKitBin(), ['mcp-app', 'build', '--out', packed], { cwd })
