@@ -67,7 +67,9 @@ function keepCardsInView() {
     return
   }
   recheck = setTimeout(keepCardsInView, RECHECK_MS)
-  if (!standIn && ![...mounted.keys()].some(showsCards)) {
+  // A page with no element for cards draws its own.
+  const hosts = [...mounted.keys()].filter((host) => host.matches('lapgate-confirm, lapgate-panel'))
+  if (!standIn && hosts.length > 0 && !hosts.some(showsCards)) {
     standIn = document.createElement('lapgate-confirm')
     standIn.setAttribute('floating', 'auto')
     for (const host of mounted.keys()) update(host)

@@ -226,7 +226,6 @@ test('the feed gives the cause of each card that ran nothing', async (t) => {
 for (const [situation, elements, css] of [
   ['its element is scrolled away', WITH_ALL, TALL_CSS],
   ['its element is in a closed section', '<lapgate-connect></lapgate-connect><p hidden><lapgate-confirm></lapgate-confirm>'],
-  ['the page has no element for it', '<lapgate-connect></lapgate-connect>'],
 ]) {
   test(`a card is in view, once, when ${situation}`, async (t) => {
     const { page, faults, assistant } = await connectedShop(t, elements, { css })
@@ -259,7 +258,7 @@ test('a card stays usable as modal dialogs open and close, and leaves them the f
 })
 
 test("a card joins an app's own kind of modal, which turns the pointer off outside it", async (t) => {
-  const elements = '<lapgate-connect></lapgate-connect><div role="dialog" aria-modal="true"><input aria-label="Amount"></div>'
+  const elements = '<lapgate-connect></lapgate-connect><lapgate-confirm></lapgate-confirm><div role="dialog" aria-modal="true"><input aria-label="Amount"></div>'
   const css = 'body:has(input:focus) { pointer-events: none } [aria-modal] { pointer-events: auto }'
   const { page, assistant } = await connectedShop(t, elements, { css })
   await page.getByLabel('Amount').focus()
@@ -269,12 +268,11 @@ test("a card joins an app's own kind of modal, which turns the pointer off outsi
   assert.equal((await outcome).status, 'confirmed')
 })
 
-test('an app that draws its own cards can hide the floating ones', async (t) => {
-  const css = 'lapgate-confirm { display: none }'
-  const { page, assistant } = await connectedShop(t, '<lapgate-connect></lapgate-connect>', { css })
+test('a page with no element for cards is left to draw its own', async (t) => {
+  const { page, assistant } = await connectedShop(t, '<lapgate-connect></lapgate-connect>')
   propose(assistant, action('refund'))
-  await page.locator('[part=card]').waitFor({ state: 'attached' })
-  assert.equal(await page.locator('[part=card]').isVisible(), false)
+  await page.waitForFunction(() => document.title.includes('Approval needed'))
+  assert.equal(await page.locator('lapgate-confirm').count(), 0)
 })
 
 test("the title counts the waiting cards, and is the app's own again afterwards", async (t) => {

@@ -21,7 +21,7 @@ async function driveTheBoard(t, url) {
   assert.match((await send({ type: 'addTask', title: ' ' })).detail, /^title: value violates/)
 
   const approving = propose(assistant, DELETE_STICKERS, { reason: 'We have plenty' })
-  await page.getByRole('group', { name: 'Delete a task' }).getByText('We have plenty').waitFor()
+  await page.getByRole('group', { name: 'Delete “Order stickers”' }).getByText('We have plenty').waitFor()
   assert.ok(await task(page, 'Order stickers').isVisible())
   await press(page, 'Approve')
   const approved = await approving

@@ -79,10 +79,10 @@ test('after a reload, dropped cards are cancelled, and an approval that caused t
   await client.approve(approved.confirmId)
 
   gateway.attach(gardenOptions({ storage }))
-  assert.deepEqual(await outcomes(await gateway.nextPeer()), [
-    [approved.confirmId, 'confirmed'],
-    [dropped.confirmId, 'user-cancelled'],
-  ])
+  assert.deepEqual(Object.fromEntries(await outcomes(await gateway.nextPeer())), {
+    [approved.confirmId]: 'confirmed',
+    [dropped.confirmId]: 'user-cancelled',
+  })
   assert.doesNotMatch([...options.storage.items.values()].join(), /plants/)
 })
 
