@@ -1,5 +1,6 @@
 /** @import { App } from './app.js' */
 import { fieldHints, samplePayload } from './hints.js'
+import { sampleInput } from './input.js'
 import { payloadOf } from './values.js'
 
 /**
@@ -62,7 +63,7 @@ export function listActions(app) {
   )
 
   for (const [name, { description, confirm, readOnly, input }] of app.actions) {
-    const listed = describe(name, 'always-affordable', { type: name, input: {} })
+    const listed = describe(name, 'always-affordable', { type: name, input: sampleInput(input.schema) })
     Object.assign(listed, { intent: description, requiresConfirm: Boolean(confirm), inputSchema: input.schema, readOnly })
     actions.push(listed)
   }

@@ -30,10 +30,15 @@ export function activityFeed(client, labels) {
   const content = h('div', { part: 'feed', role: 'log', tabindex: '0', 'aria-label': labels.activity }, empty, list)
 
   /** @param {string} actionId */
-  function stop(actionId) {
-    // The button is about to go, and would take the keyboard's place with it.
-    content.focus()
-    client.cancel(actionId)
+  function stopButton(actionId) {
+    const element = button('stop', labels.stop, () => {
+      // The button is about to go, and would take the keyboard's place with it.
+      content.focus()
+      // Whether it stops is up to the action.
+      Object.assign(element, { disabled: true, textContent: labels.stopping })
+      client.cancel(actionId)
+    })
+    return element
   }
 
   const show = keyedList(list, (/** @type {LogEntry} */ entry) => {
@@ -49,7 +54,7 @@ export function activityFeed(client, labels) {
       part !== 'narrate' && detail && h('code', { part: 'detail' }, revealControls(detail)),
       error && h('small', { part: 'failure' }, revealControls(error.message)),
       navigatedTo && h('small', { part: 'destination' }, `${labels.navigatedTo} ${navigatedTo}`),
-      part === 'running' && actionId && button('stop', labels.stop, () => stop(actionId)),
+      part === 'running' && actionId && stopButton(actionId),
     )
   })
 

@@ -54,12 +54,17 @@ async function admitCall(action, { type, input: given, ...strays }) {
     return reject('invalid', `${stray}: this action takes its fields under input, as in {"type": "${type}", "input": {…}}`)
   }
   const { confirm } = action
-  const input = confirm ? declaredInput(given ?? {}, action.input.schema) : (given ?? {})
+  /** @type {Finding[]} */
+  const warnings = []
+  const declared = declaredInput(given ?? {}, action.input.schema, (path) => {
+    if (warnings.length < SHOWN_ERRORS) warnings.push({ path, code: 'unexpected-field', message: 'the action has no such field' })
+  })
+  const input = confirm ? declared : (given ?? {})
   const checked = await action.input.check(structuredClone(input))
   if (checked.errors) return rejectFields(checked.errors)
   const decoded = checked.value
   const words = () => (typeof confirm === 'function' ? confirm(decoded) : confirm)
-  return { status: 'admitted', wire: { type, input }, action, decoded, needsApproval: Boolean(confirm), words, warnings: [] }
+  return { status: 'admitted', wire: { type, input }, action, decoded, needsApproval: Boolean(confirm), words, warnings }
 }
 
 /**

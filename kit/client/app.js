@@ -17,9 +17,15 @@ const POLL_MS = 200
 export function createApp(options) {
   const { store, redactState = (state) => state } = options
   // An app that offers functions has chosen what may be done, and a message would be a way round that.
-  const takesAnyMessage = Boolean(store && !options.actions && !options.webmcp)
-  const catalog = createCatalog(options.schema, takesAnyMessage)
-  const { add: addAction, actions } = createRegistry(catalog)
+  let offersFunctions = Boolean(options.actions || options.webmcp)
+  const catalog = createCatalog(options.schema, () => store !== undefined && !offersFunctions)
+  const { add, actions } = createRegistry(catalog)
+
+  /** @type {import('./action-types.js').AddAction} */
+  function addAction(name, definition) {
+    offersFunctions = true
+    return add(name, definition)
+  }
   for (const [name, definition] of Object.entries(options.actions ?? {})) addAction(name, definition)
   const codecs = createCodecs(options.codecs)
 

@@ -22,21 +22,21 @@ const SCHEMA_KEYS = ['msgSchema', 'stateSchema', 'annotations', 'schemaHash', 'e
 /**
  * Answers what the schema says about each message type.
  * @param {Schema} [schema]
- * @param {boolean} [takesAnyMessage] if the schema lists none
+ * @param {() => boolean} [takesAnyMessage] if the schema lists none
  */
-export function createCatalog(schema = {}, takesAnyMessage = true) {
+export function createCatalog(schema = {}, takesAnyMessage = () => true) {
   checkSchema(schema)
   const shapes = schema.msgSchema?.variants
   const annotations = schema.annotations ?? {}
   const variants = Object.keys(shapes ?? annotations)
-  const acceptsAnything = takesAnyMessage && !shapes && variants.length === 0
+  const listsNothing = !shapes && variants.length === 0
 
   /** @type {(variant: string) => Annotation} */
   const annotationOf = (variant) => ({ ...UNANNOTATED, ...own(annotations, variant) })
   /** @param {string} variant */
   const declares = (variant) => variants.includes(variant)
   /** @param {string} variant */
-  const knows = (variant) => acceptsAnything || declares(variant)
+  const knows = (variant) => declares(variant) || (listsNothing && takesAnyMessage())
   /** @param {string} variant */
   const offers = (variant) => knows(variant) && annotationOf(variant).dispatchMode !== 'human-only'
 

@@ -5,6 +5,7 @@ import { Validator } from './validator.js'
 import { isRecord, own, shorten } from './values.js'
 
 const LONGEST_SCHEMA = 32_768
+const BLANKS = { string: '', number: 0, integer: 0, boolean: false, array: [] }
 const TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object']
 /** With any of these, `properties` does not list all that counts. */
 const OPEN_KEYWORDS = ['additionalProperties', 'patternProperties', 'unevaluatedProperties', 'dependentSchemas']
@@ -27,7 +28,7 @@ export function compileInput(given) {
   if (given === undefined) return { schema: { type: 'object', properties: {} }, check: () => ({ value: {} }) }
   const standard = given?.['~standard']
   if (standard && !standard.jsonSchema) {
-    throw new Error('it cannot give a JSON Schema; use Zod 4.2 or later, or wrap Valibot in toStandardJsonSchema')
+    throw new Error('it cannot give a JSON Schema; use Zod 4.2 or later (not zod/mini), or wrap Valibot in toStandardJsonSchema')
   }
   const source = standard ? standard.jsonSchema.input({ target: 'draft-2020-12' }) : given
   if (!isRecord(source)) throw new Error('it must be a JSON Schema or a Standard Schema')
@@ -57,7 +58,7 @@ const standardCheck = (standard) => async (given) => {
 function jsonSchemaCheck(schema) {
   // A validator ignores what it does not know, so `{ id: 'string' }` would let anything through.
   if (!['type', 'properties', 'enum', 'const', ...BRANCH_KEYWORDS].some((keyword) => keyword in schema)) {
-    if (Object.keys(schema).length > 0) throw new Error("it must be a JSON Schema, as in { type: 'object', properties }")
+    if (Object.keys(schema).length > 0) throw new Error("it must be a JSON Schema, as in { type: 'object', properties }, or z.object({ … })")
   }
   refuseMistakes(schema, schema)
   const validator = new Validator(schema, '2020-12', false)
@@ -103,14 +104,33 @@ function refuseMistakes(schema, root) {
  * A copy of `value` without the fields that the schema does not name.
  * @param {unknown} value
  * @param {JsonSchema | undefined} schema
+ * @param {(path: string) => void} onStray is told of each
+ * @param {string} [path]
  * @returns {unknown}
  */
-export function declaredInput(value, schema) {
+export function declaredInput(value, schema, onStray, path = 'input') {
   if (!isRecord(schema) || BRANCH_KEYWORDS.some((keyword) => keyword in schema)) return value
   const { properties, items, prefixItems, required } = /** @type {JsonSchema} */ (schema)
-  if (Array.isArray(value)) return prefixItems ? value : value.map((item) => declaredInput(item, items))
+  if (Array.isArray(value)) return prefixItems ? value : value.map((item, i) => declaredInput(item, items, onStray, `${path}.${i}`))
   if (!isRecord(value) || !properties) return value
   const isOpen = OPEN_KEYWORDS.some((keyword) => schema[keyword])
-  const kept = Object.keys(value).filter((key) => isOpen || Object.hasOwn(properties, key) || required?.includes(key))
-  return Object.fromEntries(kept.map((key) => [key, declaredInput(value[key], own(properties, key))]))
+  const entries = []
+  for (const [key, field] of Object.entries(value)) {
+    const isNamed = isOpen || Object.hasOwn(properties, key) || required?.includes(key)
+    if (isNamed) entries.push([key, declaredInput(field, own(properties, key), onStray, `${path}.${key}`)])
+    else onStray(`${path}.${key}`)
+  }
+  return Object.fromEntries(entries)
+}
+
+/**
+ * An input to fill in: the required fields, with blank values.
+ * @param {JsonSchema | undefined} schema
+ * @returns {unknown}
+ */
+export function sampleInput(schema) {
+  const { type, properties = {}, required = [], enum: choices } = Object(schema)
+  if (choices) return choices[0]
+  if (type !== 'object') return own(BLANKS, type) ?? null
+  return Object.fromEntries(required.map((/** @type {string} */ name) => [name, sampleInput(own(properties, name))]))
 }

@@ -48,6 +48,7 @@ export const LABELS = {
   failed: 'Failed',
   running: 'Running',
   stop: 'Stop',
+  stopping: 'Asked to stop',
   interrupted: 'Interrupted',
   navigatedTo: 'Went to',
   narrate: 'Said',

@@ -40,9 +40,20 @@ const KIND_BY_STATUS = {
 export function entryForRead(app, { id, tool, args }, wasAnswered) {
   const base = /** @type {const} */ ({ at: Date.now(), kind: wasAnswered ? 'read' : 'error' })
   if (tool === 'send_message' && !wasAnswered) return { ...subjectOf(app, id, args.msg), ...base }
-  if (tool === 'run_query') return { ...subjectOf(app, id, { type: args.name, input: args.input ?? {} }), ...base }
   const intent = tool === 'query_dom' && typeof args.name === 'string' ? `Query DOM: ${args.name}` : tool
   return { id, ...base, intent: own(READ_INTENTS, tool) ?? shorten(intent, LONGEST_NAME) }
+}
+
+/**
+ * @param {App} app
+ * @param {{ id: string, args: Record<string, unknown> }} rpc
+ * @param {{ status?: string, error?: { message: string } }} result
+ * @returns {LogEntry}
+ */
+export function entryForQuery(app, { id, args }, { status, error }) {
+  const subject = subjectOf(app, id, { type: args.name, ...(args.input !== undefined && { input: args.input }) })
+  const kind = status === 'rejected' ? 'blocked' : error ? 'error' : 'read'
+  return { ...subject, at: Date.now(), kind, ...(error && { error }) }
 }
 
 /**

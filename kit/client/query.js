@@ -31,7 +31,7 @@ export async function runQuery(app, { name, input }, closed) {
   aborted.catch(() => {})
   try {
     const given = action.run(admission.decoded, { signal })
-    return succeeded(app, await Promise.race([promiseOf(given) ?? given, aborted]), input)
+    return succeeded(app, await Promise.race([promiseOf(given, signal) ?? given, aborted]), input)
   } catch (thrown) {
     return failed(app, thrown, input)
   } finally {

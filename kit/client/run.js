@@ -90,7 +90,7 @@ export function prepareRun(app, { wire, action, decoded, warnings }, { waitFor, 
     try {
       const given = action ? action.run(decoded, { signal: cancelling.signal }) : store?.dispatch(decoded)
       if (waitFor !== 'none') store?.flush?.()
-      promise = promiseOf(given)
+      promise = promiseOf(given, cancelling.signal)
       // What `dispatch` returns at once is only the message again.
       if (!promise) ending ??= succeeded(app, action && given, wire)
     } catch (thrown) {

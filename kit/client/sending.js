@@ -10,10 +10,11 @@ import { listActions } from './actions.js'
 import { admit, reject } from './admit.js'
 import { summaryOf } from './approvals.js'
 import { entryFor, entryForRead, subjectOf } from './log.js'
-import { duration, fingerprintOf, isMessage } from './values.js'
+import { duration, fingerprintOf, isMessage, shorten } from './values.js'
 
 // With the cards, well under the journal's length, so that it can keep all that have not ended.
 const MAX_RUNNING = 128
+const LONGEST_LOGGED_REASON = 200
 const LONGEST_KEY = 200
 const DEFAULT_TIMEOUT_MS = 5000
 
@@ -22,9 +23,15 @@ const rpcError = (code, message) => Object.assign(new Error(message), { code, st
 
 /**
  * @param {App} app
- * @param {{ journal: Journal, runner: Runner, approvals: Approvals, log: (entry: LogEntry) => void, closed: AbortSignal }} parts
+ * @param {object} parts
+ * @param {Journal} parts.journal
+ * @param {import('./outbox.js').Outbox} parts.outbox
+ * @param {Runner} parts.runner
+ * @param {Approvals} parts.approvals
+ * @param {(entry: LogEntry) => void} parts.log
+ * @param {AbortSignal} parts.closed
  */
-export function createSending(app, { journal, runner, approvals, log, closed }) {
+export function createSending(app, { journal, outbox, runner, approvals, log, closed }) {
   /** @type {string | null} What went wrong with the last `send_message`, as a hint for `describe_context`. */
   let lastTrouble = null
 
@@ -49,7 +56,8 @@ export function createSending(app, { journal, runner, approvals, log, closed }) 
   function answerFromRecord(rpc, record, extra) {
     runner.awaitEnd(record, patienceOf(rpc.args), () => {
       rpc.reply({ ...wireAnswer(record.answer, rpc.args), ...extra })
-      log(entryForRead(app, rpc, true))
+      // Not for the feed, which has the action itself.
+      outbox.log(entryForRead(app, rpc, true))
     })
   }
 
@@ -69,7 +77,7 @@ export function createSending(app, { journal, runner, approvals, log, closed }) 
     /** @param {import('./admit.js').Rejection} rejection */
     function turnDown({ status, reason, detail }) {
       reply({ status, reason, detail })
-      log(entryFor(subjectOf(app, rpc.id, msg), { status }))
+      log(entryFor(subjectOf(app, rpc.id, msg), { status, error: { message: shorten(detail, LONGEST_LOGGED_REASON) } }))
     }
 
     if (key !== undefined && (typeof key !== 'string' || key.length > LONGEST_KEY)) {

@@ -3,7 +3,7 @@
 /** @import { createSending } from './sending.js' */
 /** @import { LogEntry } from './types.js' */
 import { listActions } from './actions.js'
-import { entryForRead } from './log.js'
+import { entryForQuery, entryForRead } from './log.js'
 import { describeVisibleContent } from './outline.js'
 import { resolveLoosely, resolvePointer } from './pointer.js'
 import { predict } from './predict.js'
@@ -51,7 +51,7 @@ export function createTools(app, { sending: { lastTrouble, ...sending }, runner,
   const replyAndLog = (read) => async (rpc) => {
     const result = await read(rpc.args)
     rpc.reply(result)
-    log(entryForRead(app, rpc, !(rpc.tool === 'run_query' && Object(result).outcome !== 'succeeded')))
+    log(rpc.tool === 'run_query' ? entryForQuery(app, rpc, result) : entryForRead(app, rpc, true))
   }
 
   return { ...mapValues(reads, replyAndLog), ...sending }

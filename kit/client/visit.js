@@ -36,7 +36,7 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd })
   const addToFeed = openFeed(slots.feed, (activity) => show({ activity }))
   const runner = createRunner(app, journal, outbox, addToFeed)
   const approvals = createApprovals(app, (cards) => show({ cards }))
-  const sending = createSending(app, { journal, runner, approvals, log, closed })
+  const sending = createSending(app, { journal, outbox, runner, approvals, log, closed })
   const tools = createTools(app, { sending, runner, log, closed })
   // Only the page knows this across sockets: to the gateway, every tab that comes back has an assistant.
   let assistant = pairing.assistant ?? 'awaited'

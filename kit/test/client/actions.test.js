@@ -91,7 +91,17 @@ test('with actions and no schema, a store takes no messages', async (t) => {
   const store = createStore(gardenReducer, { plants: [] })
   const { peer } = await openShop(t, {}, { store })
   assert.equal((await peer.sendMessage({ type: 'uproot' })).detail, 'unknown variant: uproot')
+  const later = await openShop(t, undefined, { store })
+  later.client.addAction('water', action(() => {}))()
+  assert.equal((await later.peer.sendMessage({ type: 'uproot' })).status, 'rejected')
   assert.deepEqual(store.received, [])
+})
+
+test('a field that an action does not have is pointed out, and its hint has those that it needs', async (t) => {
+  const { peer } = await openShop(t, { order: action(() => {}, { input: ORDER_INPUTS.Zod }) })
+  const { drain, actions } = await peer.sendMessage({ type: 'order', input: { id: 'a', lines: [{ n: 1, gift: true }] } })
+  assert.deepEqual(drain.warnings.map(({ path }) => path), ['input.lines.0.gift'])
+  assert.deepEqual(actions[0].payloadHint, { type: 'order', input: { id: '' } })
 })
 
 test('an outcome is what the function gave or threw, however it says so', async (t) => {
@@ -111,7 +121,11 @@ test('an outcome is what the function gave or threw, however it says so', async 
     [() => Promise.reject(new Error('no funds on key-12345')), { outcome: 'failed', error: /^no funds on \[redacted\]$/ }],
     [() => Promise.reject('plain'), { outcome: 'failed', error: /^plain$/ }],
     [() => Promise.reject(), { outcome: 'failed', error: /no reason/ }],
-    [() => rtk(Promise.reject({ status: 409, data: 'taken' })), { outcome: 'failed', error: /409.*taken/ }],
+    [() => rtk(Promise.reject({ status: 409, data: 'taken' })), { outcome: 'failed', error: /^The server answered 409\. taken$/ }],
+    [async () => ({ error: { status: 'FETCH_ERROR' } }), { outcome: 'failed', error: /FETCH_ERROR/ }],
+    [async () => ({ type: 'a/rejected', error: { message: 'no' }, meta: { requestStatus: 'rejected' } }), { outcome: 'failed', error: /^no$/ }],
+    [async () => ({ build: 7, error: 'red' }), { outcome: 'succeeded', result: { build: 7, error: 'red' } }],
+    [() => new Blob(['x']), { outcome: 'succeeded', resultOmitted: /no form in JSON/ }],
     [async () => new Response('sold out', { status: 410 }), { outcome: 'failed', error: /^The server answered 410\. sold out$/ }],
   ]
   const actions = Object.fromEntries(cases.map(([run], i) => [`a${i}`, action(run)]))
@@ -176,7 +190,7 @@ for (const [who, cancel] of [
 test('run_query runs only what is read-only and needs no approval', async (t) => {
   const input = z.object({ q: z.string() })
   const never = () => assert.fail('it ran')
-  const { peer } = await openShop(t, {
+  const { peer, client } = await openShop(t, {
     find: action(async ({ q }) => (q ? [q] : Promise.reject(new Error('empty'))), { input, readOnly: true }),
     payroll: action(never, { readOnly: true, confirm: true }),
     refund: action(never),
@@ -186,6 +200,7 @@ test('run_query runs only what is read-only and needs no approval', async (t) =>
   for (const [name, detail] of [['find', /^input\.q/], ['payroll', /use send_message/], ['refund', /use send_message/], ['none', /unknown/]]) {
     assert.match((await peer.rpc('run_query', { name })).detail, detail)
   }
+  assert.deepEqual(client.getSnapshot().activity.slice(0, 3).map(({ kind }) => kind), ['read', 'error', 'blocked'])
 })
 
 test("a card has the app's words, which the assistant is not told, and runs nothing once they change", async (t) => {

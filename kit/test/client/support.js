@@ -177,7 +177,7 @@ export async function startScriptedGateway(t) {
 export const openGarden = (t, changes) => open(t, gardenOptions(changes))
 
 /** An app of functions alone, paired and greeted. */
-export const openShop = (t, actions, more) => open(t, { name: 'Shop', actions, storage: memoryStorage(), ...more })
+export const openShop = (t, actions, more) => open(t, { name: 'Shop', ...(actions && { actions }), storage: memoryStorage(), ...more })
 
 async function open(t, options) {
   const gateway = await startScriptedGateway(t)
