@@ -1,75 +1,59 @@
 //! Makes sure that no safety tag is written and then has no effect.
 
-use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
-
-use super::project::Project;
+use super::project::{Extents, Project, Reading};
 use super::report::Place;
 use super::tags::Name;
-use super::types::{Declaration, Kind, Tag, Tags};
-use super::variants::{DISCRIMINANT, Variant};
 
-/// The browser checks only a message's own `type`. A variant that carries other messages, such as a batch,
-/// would let an agent send the restricted ones among them.
-pub fn carried_messages(project: &mut Project, variant: &Variant) {
-    let mut pending: Vec<_> = variant.fields.iter().map(|field| field.value.clone()).collect();
-    let mut visited = HashSet::new();
-    let mut carried = Tags::new();
-    while let Some(next) = pending.pop() {
-        carried.extend_from_slice(&next.tags);
-        if !visited.insert(Rc::as_ptr(&next.kind)) {
-            continue;
-        }
-        pending.extend(next.children().into_iter().cloned());
-        match &*next.kind {
-            Kind::Object { properties, .. } => {
-                let discriminants = properties.iter().filter(|it| it.name == DISCRIMINANT);
-                carried.extend(discriminants.flat_map(|it| it.tags.clone()));
-            }
-            Kind::Reference { name, .. } => {
-                pending.extend(project.lookup(next.place.file, name).map(|it| it.body.clone()));
-            }
-            _ => {}
-        }
+/// The source that the message type is made from.
+pub struct Scope<'a> {
+    pub name: &'a str,
+    /// The file that declares it.
+    pub file: usize,
+    pub message_parts: Reading,
+    /// The declarations that payloads name, whether or not the schema describes them.
+    pub payload_parts: Extents,
+}
+
+impl Scope<'_> {
+    fn is_written_out(&self, place: Place) -> bool {
+        self.message_parts.whole.contain(place) || self.message_parts.kept_tags.contains(&place)
     }
-    for tag in carried.iter().filter(|tag| !tag.name.is_for_fields()) {
-        tag.settled.set(true);
-        let repeated = |own: &Rc<Tag>| own.name == tag.name && own.arguments.first() == tag.arguments.first();
-        if tag.name.is_safety() && !variant.has(Name::HumanOnly) && !variant.tags.iter().any(repeated) {
-            let (tag_name, outer) = (tag.name, &variant.name);
-            let message = format!(
-                "{tag_name} is not enforced inside the payload of variant `{outer}`; \
-                 give `{outer}` the same tag, or keep this type out of its payload"
-            );
-            project.findings.error(tag.place, message);
-        }
+
+    /// Whether a tag here was probably meant for the message type. Other files have unions of their own.
+    fn is_near(&self, place: Place) -> bool {
+        let in_own_file = place.file == 0 || place.file == self.file;
+        self.payload_parts.contain(place) || (in_own_file && !self.message_parts.operands.contain(place))
     }
 }
 
-/// Reports the tags that nothing used. `message_parts` are the declarations that make up the message type.
-pub fn unused_tags(project: &mut Project, message: &str, message_parts: &HashMap<Place, Rc<Declaration>>) {
+/// Reports the tags that nothing used.
+pub fn unused_tags(project: &mut Project, scope: &Scope) {
     let unused = project.files.iter().flat_map(|file| &file.module.tags).filter(|tag| !tag.settled.get());
     for tag in unused {
         let (name, place) = (tag.name, tag.place);
-        let in_message = message_parts
-            .iter()
-            .any(|(at, part)| at.file == place.file && part.extent.contains(&place.offset));
         let remedy = match name {
             Name::Intent | Name::Example => "it belongs above one variant",
             _ if name.is_for_fields() => "it belongs above a field that the schema describes",
             _ => "it belongs above a variant",
         };
         let misplaced = format!("{name} has no effect here; {remedy}");
-        match (in_message, name.is_safety()) {
+        match (scope.is_written_out(place), name.is_safety()) {
             (true, true) => project.findings.error(place, misplaced),
-            (true, false) => project.findings.warn(place, misplaced),
-            (false, true) => {
-                project.findings.warn(
-                    place,
-                    format!("{name} has no effect: this type is not read as part of `{message}`"),
-                );
+            (true, false) if !project.in_package(place) => project.findings.warn(place, misplaced),
+            (false, true) if scope.is_near(place) => {
+                let message =
+                    format!("{name} has no effect: this type is not read as part of `{}`", scope.name);
+                project.findings.warn(place, message);
             }
-            (false, false) => {}
+            _ => {}
         }
     }
+}
+
+/// Reports a package's faulty safety tags, in the types that the message uses.
+pub fn package_tags(project: &mut Project, scope: &Scope) {
+    let Reading { whole, operands, .. } = &scope.message_parts;
+    let is_used = |place| [whole, operands, &scope.payload_parts].iter().any(|parts| parts.contain(place));
+    let findings = std::mem::take(&mut project.package_findings.all);
+    project.findings.all.extend(findings.into_iter().filter(|(place, ..)| is_used(*place)));
 }

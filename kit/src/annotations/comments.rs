@@ -17,7 +17,8 @@ use super::tags::{self, Found};
 use super::types::{Tag, Tags};
 
 /// The tags of a file, by the offset of the token that they stand before.
-pub fn read(program: &Program, file: usize, findings: &mut Findings) -> HashMap<u32, Tags> {
+/// A package may use a word such as `@example` in its own way, so there only safety tags are complained about.
+pub fn read(program: &Program, file: usize, in_package: bool, findings: &mut Findings) -> HashMap<u32, Tags> {
     let mut types = TypeSpans::default();
     types.visit_program(program);
     let code = without_comments(program);
@@ -37,6 +38,12 @@ pub fn read(program: &Program, file: usize, findings: &mut Findings) -> HashMap<
 
         for (offset, found) in found {
             let place = Place { file, offset: content.start + offset as u32 };
+            let (Found::Tag(name, _) | Found::Malformed(name, _) | Found::NearMiss { meant: name, .. }) =
+                found;
+            let is_sound = matches!(found, Found::Tag(..)) && position.trails.is_none();
+            if in_package && !name.is_safety() && !is_sound {
+                continue;
+            }
             match found {
                 Found::Tag(name, _) | Found::Malformed(name, _) if !(is_doc && concerns_a_type) => {
                     if name.is_safety() && concerns_a_type {

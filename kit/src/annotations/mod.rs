@@ -3,16 +3,19 @@
 mod arguments;
 mod audit;
 mod builtins;
+mod carried;
 mod comments;
+mod evaluate;
 mod hash;
 mod lower;
 mod message_schema;
+mod operators;
 pub mod output;
 mod predicate;
 mod predicate_reads;
 mod project;
 mod report;
-mod shapes;
+mod shape;
 mod state_schema;
 mod tags;
 mod types;
@@ -25,11 +28,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use message_schema::{MessageSchema, wire_form};
-use project::Project;
+use project::{Extents, Project};
 use report::Place;
 pub use report::{Diagnostic, Severity};
 use tags::Name;
-use types::Type;
+use types::{DISCRIMINANT, Type};
 
 const DEFAULT_STATE: &str = "State";
 
@@ -94,33 +97,42 @@ fn describe(project: &mut Project, roots: Roots) -> Option<Schema> {
     }
     let annotations: Value = variants.iter().map(|it| (it.name.clone(), it.annotation(project))).collect();
     let mut writer = MessageSchema::new(project);
-    let exact: Vec<_> = variants.iter().map(|it| (it.name.clone(), writer.variant(&it.fields))).collect();
+    let (exact, unchecked): (Vec<_>, Vec<_>) = variants.iter().map(|it| writer.variant(it)).unzip();
+    let exact: Vec<_> = variants.iter().map(|it| it.name.clone()).zip(exact).collect();
     let wire: Value = exact.iter().map(|(name, fields)| (name.clone(), wire_form(fields))).collect();
     let exact_variants = exact.into_iter().filter(|(name, fields)| wire[name] != *fields).collect();
-    let msg_schema = json!({ "discriminant": variants::DISCRIMINANT, "variants": wire });
+    let msg_schema = json!({ "discriminant": DISCRIMINANT, "variants": wire });
     let validated_fields = writer.validators;
-    let message_parts = std::mem::take(&mut project.expanded);
+    let message_parts = std::mem::take(&mut project.reading);
 
+    let mut payload_parts = Extents::default();
+    for (variant, unchecked) in variants.iter().zip(&unchecked) {
+        carried::check(project, variant, unchecked, &mut payload_parts);
+    }
+    let (mut route_gates, mut validators) = (BTreeSet::new(), BTreeSet::new());
+    project.reads_packages = true;
+    for (tag, field) in &validated_fields {
+        predicate_reads::check_against(project, tag, field);
+        validators.extend(tag.arguments.first().cloned());
+    }
+
+    // Nothing is validated against the state's schema, and a package's types can be vast.
+    project.reads_packages = false;
     let state = match roots.state {
         Some(name) => Some(required_root(project, name, "--state")?),
         None => root(project, DEFAULT_STATE),
     };
     let state_schema = state.as_ref().map_or(Value::Null, |state| state_schema::describe(project, state));
-
-    let (mut route_gates, mut validators) = (BTreeSet::new(), BTreeSet::new());
-    for (tag, field) in &validated_fields {
-        predicate_reads::check_against(project, tag, field);
-        validators.extend(tag.arguments.first().cloned());
-    }
     for variant in &variants {
-        audit::carried_messages(project, variant);
         let Some(gate) = variants::first(project, &variant.tags, Name::RouteGated) else { continue };
         if let Some(state) = &state {
             predicate_reads::check_against(project, &gate, state);
         }
         route_gates.extend(gate.arguments.first().cloned());
     }
-    audit::unused_tags(project, roots.message, &message_parts);
+    let scope = audit::Scope { name: roots.message, file: message.place.file, message_parts, payload_parts };
+    audit::unused_tags(project, &scope);
+    audit::package_tags(project, &scope);
 
     let schema_hash = hash::schema_hash(&msg_schema, &state_schema, &annotations);
     Some(Schema {
@@ -134,10 +146,8 @@ fn describe(project: &mut Project, roots: Roots) -> Option<Schema> {
     })
 }
 
-/// A type that the first file declares, imports or re-exports.
 fn root(project: &mut Project, name: &str) -> Option<Type> {
-    let declaration =
-        project.lookup(0, name).or_else(|| project.exported(0, name, &mut Default::default()))?;
+    let declaration = project.root(name)?;
     Some(project.instantiate(&declaration, &[]))
 }
 

@@ -35,7 +35,7 @@ fn members(project: &mut Project, owners: &[Type], key: &str) -> Option<Vec<Type
             found.push(property.value.clone());
             continue;
         }
-        let prototype = match shape.unreadable.as_ref().map(|it| &*it.kind) {
+        let prototype = match shape.kind() {
             None if shape.open => return None,
             None | Some(Kind::Null | Kind::Undefined) => "",
             Some(Kind::Primitive("string") | Kind::Literal(serde_json::Value::String(_))) => builtins::STRING,

@@ -37,7 +37,9 @@ fn value(project: &mut Project, of: &Type, depth: usize) -> Value {
             fields(project, of, depth).map(|fields| json!({ "kind": "object", "fields": fields }))
         }
         Kind::Union(members) => Some(union(project, members.iter().collect(), depth)),
-        Kind::Reference { .. } if depth < MAX_REFERENCES => {
+        Kind::Reference { .. } | Kind::TypeOf(_) | Kind::KeyOf(_) | Kind::Indexed { .. }
+            if depth < MAX_REFERENCES =>
+        {
             project.expand(of).map(|target| value(project, &target, depth + 1))
         }
         _ => None,

@@ -139,6 +139,11 @@ pub fn scan(comment: &str) -> Vec<(usize, Found)> {
     findings
 }
 
+/// Whether any text has a safety tag in it, in a comment or not.
+pub fn mentions_safety(text: &str) -> bool {
+    Name::ALL.into_iter().any(|name| name.is_safety() && text.contains(&name.to_string()))
+}
+
 fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
     text.split(|c| !belongs(c)).next().unwrap_or_default()
 }

@@ -6,29 +6,34 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::project::Project;
-use super::shapes::Shape;
+use super::shape::Shape;
 use super::tags::Name;
-use super::types::{Kind, Property, Tag, Tags, Type};
-
-pub const DISCRIMINANT: &str = "type";
+use super::types::{DISCRIMINANT, Property, Tag, Tags, Type};
 
 pub struct Variant {
     pub name: String,
     pub fields: Vec<Property>,
+    /// The types of its index signatures.
+    pub others: Vec<Type>,
     pub tags: Tags,
 }
 
 pub fn collect(project: &mut Project, message: &Type) -> Vec<Variant> {
     let mut variants: Vec<Variant> = Vec::new();
     let mut seen = HashMap::new();
+    let mut from_packages = Vec::new();
     for shape in project.shapes(message) {
         let discriminant = shape.property(DISCRIMINANT);
-        let Some(names) = discriminant.and_then(|property| project.strings(&property.value)) else {
-            report_skipped(project, &shape);
-            continue;
+        let names = match names_of(project, &shape) {
+            Ok(names) => names,
+            Err(cause) => {
+                let warning = format!("this member is skipped, so agents cannot send it: {cause}");
+                project.findings.warn(shape.place, warning);
+                continue;
+            }
         };
         if let Some(part) = &shape.unreadable {
-            let cause = why_unreadable(project, part);
+            let cause = project.why_unreadable(part);
             project
                 .findings
                 .warn(part.place, format!("the fields and tags of this part are left out: {cause}"));
@@ -37,8 +42,21 @@ pub fn collect(project: &mut Project, message: &Type) -> Vec<Variant> {
         let tags: Tags =
             on_discriminant.chain(&shape.tags).filter(|it| !it.name.is_for_fields()).cloned().collect();
         let fields: Vec<_> = shape.properties.iter().filter(|it| it.name != DISCRIMINANT).cloned().collect();
+        let is_from_package = discriminant.is_some_and(|it| project.in_package(it.value.place));
+        if is_from_package {
+            shape.clone().into_type().tags_within().iter().for_each(|tag| tag.settled.set(true));
+        }
         for name in names {
-            let variant = Variant { name: name.clone(), fields: fields.clone(), tags: tags.clone() };
+            let variant = Variant {
+                name: name.clone(),
+                fields: fields.clone(),
+                others: shape.others.clone(),
+                tags: tags.clone(),
+            };
+            if is_from_package {
+                from_packages.push(variant);
+                continue;
+            }
             match seen.get(&name) {
                 Some(&(index, place)) => {
                     if place != shape.place {
@@ -55,24 +73,40 @@ pub fn collect(project: &mut Project, message: &Type) -> Vec<Variant> {
             }
         }
     }
+    report_from_packages(project, message, &variants, &from_packages);
     variants
 }
 
-fn report_skipped(project: &mut Project, shape: &Shape) {
-    let cause = match &shape.unreadable {
-        Some(part) => why_unreadable(project, part),
-        None => format!("it has no `{DISCRIMINANT}` that is a string literal"),
-    };
-    project.findings.warn(shape.place, format!("this member is skipped, so agents cannot send it: {cause}"));
+/// Only the app's author offers a message to agents, so that a package's update cannot.
+fn report_from_packages(project: &mut Project, message: &Type, kept: &[Variant], skipped: &[Variant]) {
+    let mut names = Vec::new();
+    for variant in skipped {
+        match kept.iter().find(|it| it.name == variant.name) {
+            Some(own) => report_lost_tags(project, own, variant),
+            None => names.push(format!("`{}`", variant.name)),
+        }
+    }
+    if !names.is_empty() {
+        let names = names.join(", ");
+        let warning = format!("variants that a package declares are skipped, so agents cannot send {names}");
+        project.findings.warn(message.place, warning);
+    }
 }
 
-fn why_unreadable(project: &Project, part: &Type) -> String {
-    let Kind::Reference { name, .. } = &*part.kind else {
-        return "it is not an object type with its properties written out".to_owned();
-    };
-    match project.origin(part.place.file, name) {
-        Some(origin) => format!("`{name}` was not found in \"{origin}\" (node_modules is not read)"),
-        None => format!("`{name}` is not an alias or interface of this project"),
+/// The values of a member's `type`, or why it cannot be a variant.
+fn names_of(project: &mut Project, shape: &Shape) -> Result<Vec<String>, String> {
+    let earlier = std::mem::take(&mut project.reading.operands);
+    let names = shape.property(DISCRIMINANT).and_then(|property| project.strings(&property.value));
+    let operands = std::mem::replace(&mut project.reading.operands, earlier);
+
+    // `{ type: Wipe['type'] }` would be the same message as `Wipe`, but without its tags.
+    let mut tags = project.files.iter().flat_map(|file| &file.module.tags);
+    let lost = tags.any(|it| it.name.is_safety() && !it.name.is_for_fields() && operands.contain(it.place));
+    match (names, &shape.unreadable) {
+        (Some(_), _) if lost => Err(format!("its `{DISCRIMINANT}` is taken from a type with safety tags")),
+        (Some(names), _) => Ok(names),
+        (None, Some(part)) => Err(project.why_unreadable(part)),
+        (None, None) => Err(format!("it has no `{DISCRIMINANT}` that is a string literal")),
     }
 }
 
@@ -81,7 +115,7 @@ fn report_lost_tags(project: &mut Project, kept: &Variant, dropped: &Variant) {
         tag.settled.set(true);
         if !kept.tags.iter().any(|it| it.name == tag.name && it.arguments.first() == tag.arguments.first()) {
             let message =
-                format!("{} would be lost: variant `{}` is declared earlier without it", tag.name, kept.name);
+                format!("{} would be lost: variant `{}` is also declared without it", tag.name, kept.name);
             project.findings.error(tag.place, message);
         }
     }

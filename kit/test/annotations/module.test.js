@@ -61,7 +61,8 @@ test('a nullable field is "unknown" on the wire, and validated all the same', as
         when: Date | null
       }`,
   })
-  assert.equal((await project.kit('annotations', 'msg.ts', '--out', 'schema.js')).stderr, '')
+  const { stderr } = await project.kit('annotations', 'msg.ts', '--out', 'schema.js')
+  assert.deepEqual(stderr.match(/warning: field `\w+`/g), ['warning: field `when`'])
   const app = createApp({ schema: await import(pathToFileURL(project.path('schema.js'))), store: { getState() {} } })
   assert.deepEqual(app.catalog.published.msgSchema.variants.move, {
     bed: 'unknown',
@@ -86,4 +87,18 @@ test('a nullable field is "unknown" on the wire, and validated all the same', as
     { path: 'at', hint: 'null, or an object' },
     { path: 'at.depth', hint: 'validates: v > 0' },
   ])
+})
+
+test("the client refuses the member of a package's union that a payload leaves out", async () => {
+  const project = createProject({
+    'node_modules/list/index.d.ts': `export type ListMsg = { type: 'add'; item: string } | { type: 'sort' }
+      /** @humanOnly */
+      | { type: 'wipe' }`,
+    'msg.ts': `import type { ListMsg } from 'list'
+      type Msg = { type: 'list'; msg: Exclude<ListMsg, { type: 'wipe' }> }`,
+  })
+  assert.equal((await project.kit('annotations', 'msg.ts', '--out', 'schema.js')).stderr, '')
+  const app = createApp({ schema: await import(pathToFileURL(project.path('schema.js'))), store: { getState() {} } })
+  assert.equal(admit(app, { type: 'list', msg: { type: 'add', item: 'tea' } }).status, 'admitted')
+  assert.match(admit(app, { type: 'list', msg: { type: 'wipe' } }).detail, /'wipe' is not a legal 'type'/)
 })

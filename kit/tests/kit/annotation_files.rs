@@ -39,13 +39,33 @@ fn imports_and_re_exports_are_followed() {
 }
 
 #[test]
-fn packages_are_not_read() {
-    let project = Project::with(&[
-        ("msg.ts", "import type { B } from 'lib'; type Msg = { type: 'a' } | B"),
-        ("node_modules/lib/index.d.ts", "export type B = { type: 'b' }"),
-    ]);
-    let output = project.run("annotations msg.ts").warned("`B` was not found in \"lib\"");
-    assert_eq!(output["msgSchema"]["variants"], json!({ "a": {} }));
+fn the_tags_of_another_union_in_an_imported_file_are_its_own_business() {
+    let shared = "export type Id = string
+        export interface Row { id: Id
+          /** @validates(\"v.length > 0\") */
+          title: string }
+        export type Admin =
+          /** @humanOnly */
+          | { type: 'wipe'; row: Row }
+          /** @requiresConfirm */
+          | { type: 'ban' }";
+    let with_field = |field: &str| {
+        let source = format!(
+            "import type {{ Id, Row, Admin }} from './barrel'
+             type State = {{ rows: Row[]; last: Admin }}
+             type Msg = {{ type: 'a'; x: {field} }}"
+        );
+        Project::with(&[
+            ("msg.ts", &source),
+            ("barrel.ts", "export * from './shared'"),
+            ("shared.ts", shared),
+        ])
+        .run("annotations msg.ts")
+    };
+    for field in ["Id", "Row", "Row['id']", "Pick<Row, 'id'>", "keyof Row", "Admin['type']"] {
+        with_field(field).clean();
+    }
+    with_field("Record<string, Row>").warned("@validates has no effect");
 }
 
 #[test]

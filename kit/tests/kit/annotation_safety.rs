@@ -81,7 +81,7 @@ fn a_restricted_message_cannot_ride_in_an_open_one() {
         with_wrapper("", payload)
             .failed("@requiresConfirm is not enforced inside the payload of variant `batch`");
     }
-    with_wrapper("@requiresConfirm", "Msg[]").clean();
+    with_wrapper("@requiresConfirm", "Msg[]").warned("field `of[]` accepts any value");
     with_wrapper("@humanOnly", "Msg[]").clean();
     with_wrapper("", "Msg['type']").clean();
 }

@@ -65,8 +65,13 @@ fn each_kind_of_type_has_its_two_descriptions() {
         ("Date", unknown(), unknown()),
         ("Record<string, Pot>", unknown(), unknown()),
         ("[number, number]", unknown(), unknown()),
-        ("Season", unknown(), unknown()),
-        ("-1", unknown(), unknown()),
+        ("Season", json!({ "enum": ["spring"] }), strings(&["spring"])),
+        ("-1", json!({ "enum": [-1] }), unknown()),
+        ("'a' | (string & {})", json!("string"), union(json!([strings(&["a"]), "unknown"]))),
+        ("Pot & { id: string }", shape(json!({ "size": "number", "id": "string" })), unknown()),
+        ("Pick<Tall, 'size'>", shape(json!({ "size": "number" })), object(json!({ "size": "number" }))),
+        ("keyof Pot", json!({ "enum": ["size"] }), strings(&["size"])),
+        ("Pot['size']", json!("number"), json!("number")),
     ] {
         assert_eq!(described(source), (message, state), "{source}");
     }
@@ -100,7 +105,8 @@ fn a_field_whose_type_was_not_found_is_reported_until_it_has_a_validator() {
 
 #[test]
 fn references_are_followed_five_deep_in_messages_and_six_in_state() {
-    let output = annotate("type N = { n: N }; type Msg = { type: 'a'; n: N }; type State = { n: N }").clean();
+    let output = annotate("type N = { n: N }; type Msg = { type: 'a'; n: N }; type State = { n: N }")
+        .warned("field `n` accepts any value, as it is more than 5 named types deep");
     assert_eq!(output["msgSchema"].to_string().matches("shape").count(), 5);
     assert_eq!(output["stateSchema"].to_string().matches("object").count(), 6);
 }
@@ -137,9 +143,10 @@ fn skipped_members_and_duplicates_are_reported() {
         annotate("type Msg = { type: 'a'; first: 1 } | { type: 'a' } | { type: string } | Missing | string");
     run.warned("variant `a` is declared again");
     run.warned("no `type` that is a string literal");
-    run.warned("`Missing` is not an alias or interface");
-    annotate("type Msg = { type: 'a' } & Omit<X, 'y'>").warned("this part are left out: `Omit`");
-    let output = run.warned("it is not an object type");
+    run.warned("cannot describe `Missing`");
+    annotate("type Msg = { type: 'a' } & Omit<X, 'y'>")
+        .warned("this part are left out: lapgate-kit cannot describe `Omit`");
+    let output = run.warned("cannot describe this kind of type");
     assert_eq!(output["msgSchema"]["variants"], json!({ "a": { "first": { "enum": [1] } } }));
 }
 
@@ -162,6 +169,8 @@ fn a_bare_variant_has_the_full_annotation_and_the_known_hash() {
 #[test]
 fn types_without_end_are_refused() {
     annotate("type A = B; type B = A; type Msg = A").failed("defined in terms of itself");
+    annotate("type A = Pick<A, 'x'>; type Msg = A").failed("defined in terms of itself");
+    annotate("import A = A.B; type Msg = A").failed("has no variant");
     let doubling: String = (0..40).map(|n| format!("type T{n} = T{0} | T{0};", n + 1)).collect();
     annotate(&format!("{doubling} type T40 = never; type Msg = T0")).failed("too large");
     annotate(&format!("type Msg = {}", "(".repeat(100_000))).failed("nested more than 500 deep");

@@ -3,6 +3,8 @@
 
 mod annotation_files;
 mod annotation_grammar;
+mod annotation_operators;
+mod annotation_packages;
 mod annotation_safety;
 mod annotation_types;
 mod project;
