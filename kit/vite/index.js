@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process'
+import { readFile } from 'node:fs/promises'
 import path from 'node:path'
 
 /**
@@ -10,7 +11,11 @@ import path from 'node:path'
  * @property {string} [bin] The program to run. Default: `$LAPGATE_KIT_BIN`, else `lapgate-kit` on the PATH.
  */
 
-/** @typedef {{ failed: boolean, report: string, files: string[] }} Outcome */
+/** @typedef {{ failed: boolean, report: string, files: string[] }} Run */
+/**
+ * `module` is the text that was written, or `null` after a failure. `changed` compares it with the run before.
+ * @typedef {Run & { module: string | null, changed: boolean }} Outcome
+ */
 
 const TYPESCRIPT = /\.[cm]?tsx?$/
 
@@ -28,21 +33,44 @@ export default function lapgate(options) {
   /** @type {import('vite').ViteDevServer | undefined} */
   let server
   /** @type {Promise<Outcome>} */
-  let latest = Promise.resolve({ failed: false, report: '', files: [] })
+  let latest = Promise.resolve({ failed: false, report: '', files: [], module: null, changed: false })
 
   const outPath = () => path.resolve(config.root, out)
 
   /** Runs queue up, so that an older one never overwrites a newer. */
   function generate() {
-    latest = latest.then(async () => {
-      const outcome = await annotate({ ...options, out }, config.root)
-      if (outcome.report && !outcome.failed) config.logger.warn(outcome.report)
-      if (outcome.failed && server) config.logger.error(outcome.report)
-      server?.watcher.add(outcome.files)
-      return outcome
+    latest = latest.then(async (before) => {
+      const run = await annotate({ ...options, out }, config.root)
+      if (run.report && !run.failed && run.report !== before.report) config.logger.warn(run.report)
+      if (run.failed && server) config.logger.error(run.report)
+      server?.watcher.add(run.files)
+      const module = run.failed ? null : await readFile(outPath(), 'utf8').catch(() => null)
+      return { ...run, module, changed: module !== before.module }
     })
     return latest
   }
+
+  /** @type {(server: import('vite').ViteDevServer, file: string) => Promise<void>} */
+  async function follow(server, file) {
+    const before = await latest
+    // A file that was not read may be the one that an import was missing.
+    const matters = file === outPath() || before.files.includes(file) || (before.report && TYPESCRIPT.test(file))
+    if (!matters) return
+    // Vite has environments from version 6 on.
+    const environments = Object.values(server.environments ?? [{ moduleGraph: server.moduleGraph, hot: server.ws }])
+    // First, so that a page that loads meanwhile waits in `load` for the new module.
+    for (const { moduleGraph } of environments) moduleGraph.onFileChange(outPath().replaceAll(path.sep, '/'))
+    const { changed, failed } = await generate()
+    if (!changed && !failed) return
+    // The client reads its schema once, so a hot update would leave it enforcing the old one.
+    for (const { hot } of environments) hot.send({ type: 'full-reload' })
+  }
+
+  /**
+   * Vite has nothing to do when the module is written, as `follow` reloads the page if that is needed.
+   * @param {{ file: string }} update
+   */
+  const skipOwnUpdate = ({ file }) => (path.resolve(file) === outPath() ? [] : undefined)
 
   return {
     name: 'lapgate',
@@ -54,6 +82,7 @@ export default function lapgate(options) {
 
     configureServer(started) {
       server = started
+      server.watcher.on('all', (_event, file) => void follow(started, path.resolve(file)))
     },
 
     async buildStart() {
@@ -64,20 +93,9 @@ export default function lapgate(options) {
       if (failed) this.error(report)
     },
 
-    async watchChange(file) {
-      if (!server) return
-      const before = await latest
-      // A file that was not read may be the one that an import was missing.
-      const matters = before.files.includes(path.resolve(file)) || (before.report && TYPESCRIPT.test(file))
-      if (!matters) return
-      const after = await generate()
-      if (!before.failed && !after.failed) return
-      // The module on disk may be unchanged, while whether it loads has changed.
-      for (const { moduleGraph, hot } of Object.values(server.environments)) {
-        moduleGraph.onFileChange(outPath().replaceAll(path.sep, '/'))
-        hot.send({ type: 'full-reload' })
-      }
-    },
+    hotUpdate: skipOwnUpdate,
+    // Its name before Vite 6.
+    handleHotUpdate: skipOwnUpdate,
 
     async load(id) {
       if (path.resolve(id) !== outPath()) return
@@ -91,7 +109,7 @@ export default function lapgate(options) {
 /**
  * @param {Options & { out: string }} options
  * @param {string} cwd
- * @returns {Promise<Outcome>}
+ * @returns {Promise<Run>}
  */
 function annotate({ file, out, type, state, bin = process.env.LAPGATE_KIT_BIN || 'lapgate-kit' }, cwd) {
   const flags = Object.entries({ out, type, state }).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []))

@@ -77,3 +77,14 @@ test('the dev server follows changes, and serves no stale schema while a tag is 
   assert.equal((await fetch(`${url}src/msg.agent.js`)).status, 500)
   await editUntil(project, wipe('@humanOnly'), shows('human-only'), 'the recovery')
 })
+
+test('a dev server that starts with a broken tag, and so with no module, recovers', async (t) => {
+  const project = app('@emits()')
+  const server = await createServer({ ...configFor(project), server: { host: '127.0.0.1', port: await reservePort() } })
+  t.after(() => server.close())
+  const page = await newPage(t)
+  await page.goto((await server.listen()).resolvedUrls.local[0])
+  await page.locator('vite-error-overlay').waitFor({ state: 'attached' })
+  const recovered = async () => (await page.title().catch(() => '')) === 'human-only'
+  await editUntil(project, wipe('@humanOnly'), recovered, 'the recovery')
+})
