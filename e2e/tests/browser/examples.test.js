@@ -1,6 +1,6 @@
 // Each example is served by Vite outside the checkout, against the packed npm package, and then driven.
 import assert from 'node:assert/strict'
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
 import { Child, get, lapgateKitBin, LOOPBACK, output, reservePort, ROOT, startGateway, tempDir } from '../../harness/index.js'
@@ -69,6 +69,16 @@ for (const [name, { prefix, payload, path, dryRun }] of Object.entries(EXAMPLES)
     await press(page, 'Approve')
     assert.equal((await emptying).status, 'confirmed')
     assert.equal(await page.locator('output').textContent(), '')
+
+    await page.getByRole('textbox', { name: 'Item' }).fill('jam')
+    await press(page, 'Add')
+    await showsStatus(page, /^jam$/)
+    await press(page, 'Place the order')
+    await page.getByText('Your order is placed.').waitFor()
+    await press(page, 'Empty the cart')
+    const { state } = await call('get_state')
+    assert.deepEqual(state.cart ?? state, { items: [], ordered: true })
+    assert.ok(existsSync(join(cwd, 'node_modules/.vite')), 'the example has a cache of its own')
 
     await reload(page)
     assert.equal((await send(add)).drain.effectsObserved, 1)

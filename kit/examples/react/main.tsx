@@ -11,7 +11,18 @@ function Cart(): ReactElement {
   return (
     <>
       <h1>Cart</h1>
+      <form action={(fields) => dispatch({ type: 'add', item: String(fields.get('item')) })}>
+        <label>
+          Item <input name="item" required />
+        </label>{' '}
+        <button>Add</button>
+      </form>
       <output>{state.items.join(', ')}</output>
+      <p>
+        <button onClick={() => dispatch({ type: 'empty' })}>Empty the cart</button>{' '}
+        <button onClick={() => dispatch({ type: 'order' })}>Place the order</button>
+      </p>
+      {state.ordered && <p>Your order is placed.</p>}
       <ConnectPanel />
       <ConfirmCards floating />
       <ActivityFeed />
