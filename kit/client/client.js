@@ -32,7 +32,8 @@ const problemOf = (error) =>
 /**
  * Opens an app to an assistant, with no user interface. It resumes this tab's pairing if there is one, and otherwise
  * makes no request until `connect`. The token, the cards and the log stay here, out of the state that the assistant reads.
- * @template State, Msg
+ * @template State
+ * @template const Msg
  * @template const Inputs
  * @param {Options<State, Msg, Inputs>} options
  * @returns {AgentClient}

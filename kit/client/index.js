@@ -32,7 +32,8 @@ export { createAgentClient }
 /**
  * Lets an assistant read and drive an app, and brings the page's `<lapgate-connect>`, `<lapgate-confirm>` and
  * `<lapgate-activity>` elements to life.
- * @template State, Msg
+ * @template State
+ * @template const Msg
  * @template const Inputs
  * @param {Options<State, Msg, Inputs> & { labels?: Partial<Labels> }} options
  * @returns {AgentClient}

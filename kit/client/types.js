@@ -70,7 +70,7 @@
  * @property {() => State} [state] What the assistant may read, for an app with no `store`.
  * @property {Store<State, Msg>} [store]
  * @property {Schema} [schema] Without it, `actions` or `webmcp`, the assistant may dispatch any message.
- * @property {(message: NoInfer<Msg>, state: State) => string | undefined | void} [describe] What a message will do, for the person.
+ * @property {(message: Msg, state: State) => string | undefined | void} [describe] What a message will do, for the person.
  * @property {boolean | { safe: string[] }} [webmcp] Offers the page's WebMCP tools. Those named safe need no approval.
  * @property {boolean} [fullUrl] Tells the assistant the query and fragment of the page's address too.
  * @property {string} [version]
@@ -79,7 +79,7 @@
  * @property {(message: Msg) => { state: State, effects: unknown[] } | null} [dryRun] Instead of `reducer`.
  * @property {(state: State) => unknown} [redactState] Returns a copy without what the assistant must not see.
  * @property {AgentDocs} [agentDocs]
- * @property {(state: State) => NoInfer<Msg>[]} [agentAffordances] Ready-made messages to offer. Sees redacted state.
+ * @property {(state: State) => Msg[]} [agentAffordances] Ready-made messages to offer. Sees redacted state.
  * @property {(state: State) => AgentContext} [agentContext] What the person is doing. Sees redacted state.
  * @property {() => Iterable<string>} [boundVariants] The message types that the screen offers now.
  * @property {Element | null} [root] What the DOM tools may read. Default: the body. `null`: nothing.

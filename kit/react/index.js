@@ -36,7 +36,8 @@ function following(latest) {
 /**
  * Attaches an assistant for as long as the component is mounted: to the pair that `useReducer` returns, or with
  * options alone. They are read on mount, except that `state`, `describe` and the actions' functions follow each render.
- * @template State, Msg
+ * @template State
+ * @template const Msg
  * @template const Inputs
  * @param {[options: HookOptions<State, Msg, Inputs>]
  *   | [state: State, dispatch: (message: Msg) => void, options: HookOptions<State, Msg, Inputs>]} args
