@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, 
 import { join } from 'node:path'
 import { after, test } from 'node:test'
 import { Child, get, lapgateKitBin, LOOPBACK, output, reservePort, ROOT, startGateway, tempDir } from '../../harness/index.js'
-import { connectAssistant, openPage, press, propose, reload, showsStatus } from './support.js'
+import { card, connectAssistant, openPage, press, propose, reload, showsStatus } from './support.js'
 
 const EXAMPLES = {
   redux: { prefix: 'cart/', payload: { payload: 'tea' }, path: '/cart/items/0', dryRun: 'predicted' },
@@ -26,7 +26,7 @@ async function installExamples() {
   const installed = join(project, 'node_modules/lapgate')
   mkdirSync(installed, { recursive: true })
   await output('tar', ['-xzf', join(project, tarball), '-C', installed, '--strip-components=1'])
-  for (const name of ['@cfworker', '@reduxjs', '@types', 'react', 'react-dom', 'zustand']) {
+  for (const name of ['@cfworker', '@reduxjs', '@types', 'react', 'react-dom', 'react-redux', 'zod', 'zustand']) {
     symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name))
   }
   return examples
@@ -39,22 +39,104 @@ test("the package's own types accept the examples, and refuse a mistake", async 
   const mistake = `import { attachAgent } from 'lapgate'
     import { store } from './cart.js'
     // @ts-expect-error: the state has no such key
-    attachAgent({ name: 'Cart', store, agentContext: (state) => ({ summary: state.missing }) })`
+    attachAgent({ name: 'Cart', store, agentContext: (state) => ({ summary: state.missing }) })
+    import { z } from 'zod'
+    const agent = attachAgent({ name: 'Shop', actions: {
+      // @ts-expect-error: Zod's type reaches run
+      a: { description: 'a', input: z.object({ id: z.number() }), run: ({ id }) => id.trim() },
+      // @ts-expect-error: and so does that of a JSON Schema
+      b: { description: 'b', input: { type: 'object', properties: { id: { type: 'number' } }, required: ['id'] }, run: ({ id }) => id.trim() },
+    } })
+    // @ts-expect-error: a field that is not required may be missing
+    agent.addAction('c', { description: 'c', input: { type: 'object', properties: { id: { type: 'string' } } }, run: ({ id }) => id.trim() })`
   writeFileSync(join(examples, 'redux/mistake.ts'), mistake)
   assert.equal(await output(program('tsc'), ['-p', examples, '--allowJs', 'false', '--checkJs', 'false'], SLOW), '')
 })
 
+test("the manual's TypeScript compiles against the package", async () => {
+  const folder = join(examples, '../manual')
+  mkdirSync(folder)
+  const files = {
+    'tsconfig.json': '{ "extends": "../examples/tsconfig.json", "include": ["."], "compilerOptions": { "moduleDetection": "force" } }',
+    'store.ts': `import type { Msg, State } from './counter'
+      export declare const store: import('lapgate').Store<State, Msg>`,
+    // What a snippet takes for granted.
+    'app.ts': `declare global {
+      const attachAgent: typeof import('lapgate').attachAgent
+      const schema: typeof import('./counter.agent.js').default
+      const store: typeof import('./store').store
+      const orders: typeof import('../examples/functions/orders').orders
+      const orderById: typeof import('../examples/functions/orders').orderById
+      const refund: typeof import('../examples/functions/orders').refund
+    }`,
+  }
+  for (const page of ['README.md', 'kit/README.md', 'docs/actions.md', 'docs/browser-client.md']) {
+    const snippets = [...readFileSync(join(ROOT, page), 'utf8').matchAll(/^```(tsx?)\n(.*?)^```/gms)]
+    assert.ok(snippets.length > 0, page)
+    for (const [i, [, extension, code]] of snippets.entries()) {
+      files[/^\/\/ src\/(\S+)/.exec(code)?.[1] ?? `${page.replace(/\W/g, '-')}-${i}.${extension}`] = code
+    }
+  }
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
+  await output(lapgateKitBin(), ['annotations', 'counter.ts', '--out', 'counter.agent.js'], { cwd: folder })
+  assert.equal(await output(program('tsc'), ['-p', folder, '--allowJs', 'false', '--checkJs', 'false'], SLOW), '')
+})
+
+async function openExample(t, name) {
+  const cwd = join(examples, name)
+  const config = join(cwd, 'vite.config.js')
+  writeFileSync(config, readFileSync(config, 'utf8').replace('http://127.0.0.1:8787', gateway.url))
+  const port = await reservePort()
+  const vite = new Child(t, program('vite'), ['--host', LOOPBACK, '--port', port], { cwd, env: { LAPGATE_KIT_BIN: lapgateKitBin() } })
+  const url = `http://${LOOPBACK}:${port}`
+  await vite.until(() => get(url).catch(() => null), 'Vite answered')
+  return { cwd, ...(await openPage(t, url)) }
+}
+
+async function connectByPanel(t, page) {
+  await page.getByRole('button', { name: 'AI assistant' }).click()
+  return connectAssistant(t, page)
+}
+
+async function approve(page, assistant, msg, words) {
+  const outcome = propose(assistant, msg)
+  await card(page).getByText(words).waitFor()
+  await press(page, 'Approve')
+  return outcome
+}
+
+test('an assistant drives the example of plain functions', async (t) => {
+  const { page, faults } = await openExample(t, 'functions')
+  const assistant = await connectByPanel(t, page)
+  const { result } = await assistant.call('run_query', { name: 'findOrders', input: { buyer: 'school' } })
+  assert.deepEqual(result.map(({ id }) => id), [2])
+  const { stateDiff } = await assistant.send({ type: 'setNote', input: { id: 2, note: 'Late' } })
+  assert.deepEqual(stateDiff, [{ op: 'replace', path: '/orders/1/note', value: 'Late' }])
+
+  const refund = (id, words) => approve(page, assistant, { type: 'refund', input: { id } }, words)
+  assert.deepEqual((await refund(2, 'Refund $900 to Hill School')).error, { message: 'The account has only $100.' })
+  assert.deepEqual((await refund(1, 'Refund $40 to Harbour Cafe')).result, { balance: 60 })
+  await page.getByRole('button', { name: 'Refunded' }).waitFor()
+  assert.deepEqual(faults, [])
+})
+
+test('an assistant drives the example of RTK Query', async (t) => {
+  const { page, faults } = await openExample(t, 'rtk-query')
+  const assistant = await connectByPanel(t, page)
+  const add = () => assistant.send({ type: 'addPost', input: { title: 'News' } })
+  assert.deepEqual((await add()).result, { id: 2, title: 'News' })
+  assert.deepEqual((await add()).error, { message: 'The server answered 409. A post has that title already.' })
+
+  const post = page.locator('#app > ul').getByText('News')
+  await post.waitFor()
+  assert.equal((await approve(page, assistant, { type: 'deletePost', input: { id: 2 } }, 'Delete “News”')).outcome, 'succeeded')
+  await post.waitFor({ state: 'detached' })
+  assert.deepEqual(faults, [])
+})
+
 for (const [name, { prefix, payload, path, dryRun }] of Object.entries(EXAMPLES)) {
   test(`an assistant drives the ${name} example, served by Vite`, async (t) => {
-    const cwd = join(examples, name)
-    const config = join(cwd, 'vite.config.js')
-    writeFileSync(config, readFileSync(config, 'utf8').replace('http://127.0.0.1:8787', gateway.url))
-    const port = await reservePort()
-    const vite = new Child(t, program('vite'), ['--host', LOOPBACK, '--port', port], { cwd, env: { LAPGATE_KIT_BIN: lapgateKitBin() } })
-    const url = `http://${LOOPBACK}:${port}`
-    await vite.until(() => get(url).catch(() => null), 'Vite answered')
-
-    const { page, faults } = await openPage(t, url)
+    const { cwd, page, faults } = await openExample(t, name)
     const assistant = await connectAssistant(t, page)
     const { send, call, greeting } = assistant
     assert.deepEqual(greeting.actions.map(({ variant }) => variant), [`${prefix}add`, `${prefix}empty`])
