@@ -14,14 +14,17 @@ function isExecutable(path) {
   }
 }
 
-/** Starts the machine's own Chromium, headless: the one at $CHROMIUM_BIN, or else the first on PATH. */
-export function launchChromium() {
+/**
+ * Starts the machine's own Chromium, headless: the one at $CHROMIUM_BIN, or else the first on PATH.
+ * @param {{ flags?: string[] }} [options] `flags` are added to its command line
+ */
+export function launchChromium({ flags = [] } = {}) {
   const folders = (process.env.PATH ?? '').split(delimiter)
   const executablePath =
     process.env.CHROMIUM_BIN ??
     PROGRAM_NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable)
   if (!executablePath) throw new Error('No Chromium on PATH. Install it (apt install chromium) or set CHROMIUM_BIN.')
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', ...flags] })
 }
 
 /**
