@@ -8,7 +8,7 @@ SCENARIO ?= steady
 # Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
 MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
 
-.PHONY: help tools build test test-rust test-node test-compat test-cluster crd lint views measured-bin load bench chaos soak fuzz dist
+.PHONY: help tools build test test-rust test-node test-compat test-cluster crd lint views auto measured-bin load bench chaos soak fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -47,6 +47,9 @@ lint: tools ## Run rustfmt, clippy, the check on imports, ESLint, tsc and shellc
 
 views: tools ## Pack the built-in MCP Apps views, which the gateway embeds
 	cargo run -p lapgate-kit -- mcp-app build --dir kit/views --out gateway/assets/views
+
+auto: tools ## Bundle /agent/auto.js from kit/client, which the gateway embeds
+	node kit/auto/build.js gateway/assets/auto.js
 
 measured-bin: tools
 	$(if $(LAPGATE_BIN),,cargo build --release)

@@ -2,7 +2,7 @@ import js from '@eslint/js'
 import globals from 'globals'
 
 export default [
-  { ignores: ['**/target/', '**/dist/', '.tools/', 'reports/'] },
+  { ignores: ['**/target/', '**/dist/', '.tools/', 'reports/', 'gateway/assets/auto.js'] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
