@@ -16,15 +16,15 @@ function isExecutable(path) {
 
 /**
  * Starts the machine's own Chromium, headless: the one at $CHROMIUM_BIN, or else the first on PATH.
- * @param {{ flags?: string[] }} [options] `flags` are added to its command line
+ * @param {{ flags?: string[], withoutFlags?: string[] }} [options] to add to Playwright's command line, and to take off it
  */
-export function launchChromium({ flags = [] } = {}) {
+export function launchChromium({ flags = [], withoutFlags = [] } = {}) {
   const folders = (process.env.PATH ?? '').split(delimiter)
   const executablePath =
     process.env.CHROMIUM_BIN ??
     PROGRAM_NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable)
   if (!executablePath) throw new Error('No Chromium on PATH. Install it (apt install chromium) or set CHROMIUM_BIN.')
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', ...flags] })
+  return chromium.launch({ executablePath, ignoreDefaultArgs: withoutFlags, args: ['--disable-gpu', '--disable-quic', ...flags] })
 }
 
 /**
