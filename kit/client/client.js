@@ -45,7 +45,7 @@ export function createAgentClient(options) {
   const slots = createSlots(options.storage, `${baseUrl}:${options.name}`)
   const view = createObservable(IDLE)
   const app = createApp(options)
-  const stopWebMcp = options.webmcp ? offerWebMcp(app.addAction, options.webmcp) : null
+  const stopWebMcp = options.webmcp ? offerWebMcp(app.addAction, options.webmcp, options.root) : null
   const lifetime = new AbortController()
 
   /** @type {Visit | null} */
