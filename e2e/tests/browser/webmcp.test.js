@@ -311,6 +311,7 @@ for (const mode of Object.keys(BROWSERS)) {
       for (const how of ['redirect', 'resubmit']) {
         const { outcome, navigatedTo } = await assistant.run('save', { how, path: '/ok' })
         assert.deepEqual({ outcome, navigatedTo }, { outcome: 'succeeded', navigatedTo: `${url}/` }, how)
+        assert.deepEqual(await assistant.names(), ['save'])
       }
     })
 
