@@ -11,6 +11,14 @@ import { assertRoomFor, assertRuns, overridesOf } from './support.js'
 
 const CANCEL_7 = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 7 } }
 
+/** A newer tool is refused by the first on its way that lacks it: the replica that is asked, the tab's owner or the tab. */
+async function assertLacks(answer) {
+  const result = await answer.catch(({ message }) => ({ isError: true, content: [{ text: message }] }))
+  assertFails(result, /Tool \w+ not found|server lacks this tool|does not know this call|unknown tool/)
+}
+
+const converseAcross = (sdk, version, tab) => converseBySdk({ ...sdk, assertLacks }, version, tab)
+
 for (const [one, other] of BOTH_WAYS) {
   describe(`begun on ${one.name}, and continued on ${other.name}`, () => {
     const scope = new Scope()
@@ -30,16 +38,16 @@ for (const [one, other] of BOTH_WAYS) {
 
     for (const { name, version, overHttp } of SDKS) {
       test(`${name} uses every tool, each request on the next replica`, async (t) => {
-        await converseBySdk(await overHttp(t, [here.url, there.url]), version, await openTab(t, here.url))
+        await converseAcross(await overHttp(t, [here.url, there.url]), version, await openTab(t, here.url))
       })
 
       test(`${name} uses every tool, all on the replica that lacks the tab`, async (t) => {
-        await converseBySdk(await overHttp(t, there.url), version, await openTab(t, here.url))
+        await converseAcross(await overHttp(t, there.url), version, await openTab(t, here.url))
       })
     }
 
     test("the bridge uses every tool through the other build's gateway", async (t) => {
-      await converseBySdk(await bridgeClient(t, { bin: one.bin }), LEGACY, await openTab(t, there.url))
+      await converseAcross(await bridgeClient(t, { bin: one.bin }), LEGACY, await openTab(t, there.url))
     })
 
     test('a session keeps its tab, and its DELETE is final on both', async (t) => {

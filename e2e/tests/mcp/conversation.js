@@ -4,11 +4,13 @@ import { ACTIONS, LAP, until } from '../../harness/index.js'
 import { DESCRIPTION, REMOVE } from '../wire/support.js'
 import { ENDLESS, MODERN, assertFails, dataOf } from './support.js'
 
+const assertTabLacks = async (answer) => assertFails(await answer, /unknown tool/)
+
 /**
  * Uses each of `tools` on the tab through `tool(name, args)`. A client with a session relies on it alone, and one
- * without passes the handle.
+ * without passes the handle. `assertLacks` checks the answer to a tool that the tab cannot serve.
  */
-export async function converse({ tool, tools, version }, tab, base = tab.base) {
+export async function converse({ tool, tools, version, assertLacks = assertTabLacks }, tab, base = tab.base) {
   const used = new Set()
   let handle = {}
   const call = (name, args) => (used.add(name), tool(name, { ...args, ...handle }))
@@ -61,7 +63,7 @@ export async function converse({ tool, tools, version }, tab, base = tab.base) {
 
   // This tab is like LLui's, and has no functions. An older replica knows neither tool, and does not list them.
   for (const [name, args] of [['run_query', { name: 'find' }], ['get_action_result', { actionId: 'a' }]]) {
-    if (tools.some((tool) => tool.name === name)) assertFails(await call(name, args), /unknown tool|does not know this call/)
+    if (tools.some((tool) => tool.name === name)) await assertLacks(call(name, args))
   }
 
   assert.deepEqual(await use('disconnect_session'), { status: 'disconnected' })
@@ -70,6 +72,6 @@ export async function converse({ tool, tools, version }, tab, base = tab.base) {
 }
 
 /** The same, by a connected official TypeScript client. */
-export async function converseBySdk({ client, tool }, version, tab, base) {
-  await converse({ tool, version, tools: (await client.listTools()).tools }, tab, base)
+export async function converseBySdk({ client, tool, assertLacks }, version, tab, base) {
+  await converse({ tool, assertLacks, version, tools: (await client.listTools()).tools }, tab, base)
 }

@@ -27,7 +27,7 @@ pub enum ToolError {
     SessionClosed,
     #[error("{0} calls are running already. Wait for some to finish, then try again.")]
     TooManyCalls(usize),
-    #[error("{step} failed: {}\n{}", summary(.error), advice(.error))]
+    #[error("{step} failed: {}\n{}", summary(.error), advice(.step, .error))]
     Refused { step: Step, error: Box<LapError> },
 }
 
@@ -84,7 +84,7 @@ fn summary(error: &LapError) -> String {
     text
 }
 
-fn advice(error: &LapError) -> String {
+fn advice(step: &Step, error: &LapError) -> String {
     if error.delivery_unknown {
         return "It may or may not have run. Do not simply repeat it: observe the app, or use \
             describe_recent_actions, first."
@@ -107,6 +107,11 @@ fn advice(error: &LapError) -> String {
         }
         (_, Some("too-large")) => "Read a smaller part, with get_state or query_state and a path.".into(),
         (400 | 413, _) | (_, Some("invalid")) => "Correct the arguments and call it again.".into(),
+        // The url worked when the session was connected, so it is the route that is missing.
+        (404, _) if matches!(step, Step::Call { .. }) => {
+            "The app's server lacks this tool, and may be older than the bridge. Go on with the other tools."
+                .into()
+        }
         (0 | 300..=499, _) => {
             "Check the url against the user's snippet, and ask the user whether the app's server is up."
                 .into()
