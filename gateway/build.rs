@@ -1,10 +1,21 @@
-//! Gets the one npm package that the served browser client imports, so that cargo alone can build the gateway.
+//! Gets the npm packages that the served browser client imports, so that cargo alone can build the gateway.
 
 use std::{env, error::Error, fs, path::PathBuf};
 
 use npm_utils::{download, extract, integrity, registry::Registry};
 
-const VALIDATOR: &str = "@cfworker/json-schema";
+struct Package {
+    name: &'static str,
+    /// Where it is served, under `/agent/client`. It also names the variable that gives a tarball.
+    folder: &'static str,
+    /// How the paths of its ES modules begin and end.
+    modules: (&'static str, &'static str),
+}
+
+const PACKAGES: [Package; 2] = [
+    Package { name: "@cfworker/json-schema", folder: "validator", modules: ("dist/esm/", ".js") },
+    Package { name: "dom-accessibility-api", folder: "accessibility", modules: ("dist/", ".mjs") },
+];
 const LOCK_FILE: &str = "../package-lock.json";
 
 type Failure = Box<dyn Error + Send + Sync>;
@@ -15,25 +26,36 @@ fn main() -> Result<(), Failure> {
         println!("cargo::rerun-if-changed={path}");
     }
     let lock: serde_json::Value = serde_json::from_slice(&fs::read(LOCK_FILE)?)?;
-    let locked = &lock["packages"][format!("node_modules/{VALIDATOR}")];
+    PACKAGES.iter().try_for_each(|package| unpack(&lock, package))
+}
+
+fn unpack(lock: &serde_json::Value, package: &Package) -> Result<(), Failure> {
+    let &Package { name: package, folder, modules: (start, end) } = package;
+    let locked = &lock["packages"][format!("node_modules/{package}")];
     let (Some(version), Some(hash)) = (locked["version"].as_str(), locked["integrity"].as_str()) else {
-        return Err(format!("{LOCK_FILE} does not pin {VALIDATOR}").into());
+        return Err(format!("{LOCK_FILE} does not pin {package}").into());
     };
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let tarball_path = env::var_os("LAPGATE_VALIDATOR_TARBALL")
-        .map_or(out.join(format!("validator-{version}.tgz")), PathBuf::from);
+    let variable = format!("LAPGATE_{}_TARBALL", folder.to_uppercase());
+    let tarball_path =
+        env::var_os(&variable).map_or(out.join(format!("{folder}-{version}.tgz")), PathBuf::from);
     if !tarball_path.exists() {
-        let tarball = download::fetch(&Registry::npm().tarball_url(VALIDATOR, version)).map_err(|error| {
+        let tarball = download::fetch(&Registry::npm().tarball_url(package, version)).map_err(|error| {
             format!(
-                "cannot download {VALIDATOR} ({error}). Run `npm pack {VALIDATOR}@{version}` where npm can be \
-                 reached, and give the file's absolute path in LAPGATE_VALIDATOR_TARBALL"
+                "cannot download {package} ({error}). Run `npm pack {package}@{version}` where npm can be \
+                 reached, and give the file's absolute path in {variable}"
             )
         })?;
         fs::write(&tarball_path, tarball)?;
     }
     let tarball = fs::read(&tarball_path)?;
-    integrity::verify(VALIDATOR, &tarball, hash)?;
-    extract::tar_gz(&tarball, &out.join("validator"), Some("package/"), extract::Select::All)?;
+    integrity::verify(package, &tarball, hash)?;
+    let served = |path: &str| match path {
+        "LICENSE.md" => Some(path.to_owned()),
+        _ => path.strip_prefix(start).filter(|module| module.ends_with(end)).map(str::to_owned),
+    };
+    let destination = out.join("packages").join(folder);
+    extract::tar_gz(&tarball, &destination, Some("package/"), extract::Select::Matching(&served))?;
     Ok(())
 }

@@ -6,6 +6,7 @@ import { minifySync } from 'vite'
 
 const CLIENT = join(import.meta.dirname, '../client')
 const NO_MESSAGES = join(import.meta.dirname, 'no-messages.js')
+const ON_FIRST_USE = join(import.meta.dirname, 'on-first-use.js')
 
 /** @param {string} css */
 const minifyCss = (css) => transformSync(css, { loader: 'css', minify: true }).code.trim()
@@ -14,8 +15,7 @@ const minifyCss = (css) => transformSync(css, { loader: 'css', minify: true }).c
 const plugin = {
   name: 'auto',
   setup(bundler) {
-    // The validator is another project's code. The gateway serves it as a file of its own.
-    bundler.onResolve({ filter: /^\.\/validator\.js$/ }, () => ({ path: './client/validator.js', external: true }))
+    bundler.onResolve({ filter: /^\.\/(validator|page-tools)\.js$/ }, () => ({ path: ON_FIRST_USE }))
     bundler.onResolve({ filter: /^\.\/(validate|hints)\.js$/ }, () => ({ path: NO_MESSAGES }))
     bundler.onLoad({ filter: /[\\/]styles\.js$/ }, ({ path }) => ({
       contents: readFileSync(path, 'utf8').replace(/= `([^`]*)`/g, (_, css) => `= ${JSON.stringify(minifyCss(css))}`),

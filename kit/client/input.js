@@ -62,8 +62,9 @@ function jsonSchemaCheck(schema) {
   }
   refuseMistakes(schema, schema)
   const validator = new Validator(schema, '2020-12', false)
-  return (value) => {
-    const { errors } = validator.validate(withoutPrototypes(value))
+  return async (value) => {
+    // In /agent/auto.js the validator is loaded on first use.
+    const { errors } = await validator.validate(withoutPrototypes(value))
     // The others only say that something inside them is wrong.
     const causes = errors.filter(({ keywordLocation }, i) => !errors[i + 1]?.keywordLocation.startsWith(`${keywordLocation}/`))
     if (errors.length === 0) return { value }

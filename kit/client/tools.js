@@ -4,10 +4,9 @@
 /** @import { LogEntry } from './types.js' */
 import { listActions } from './actions.js'
 import { entryForQuery, entryForRead } from './log.js'
-import { describeVisibleContent } from './outline.js'
+import { describeVisibleContent, queryDom } from './page-tools.js'
 import { resolveLoosely, resolvePointer } from './pointer.js'
 import { predict } from './predict.js'
-import { queryDom } from './query-dom.js'
 import { runQuery } from './query.js'
 import { mapValues } from './values.js'
 

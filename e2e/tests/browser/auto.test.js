@@ -15,20 +15,45 @@ test('the committed bundle is up to date', async () => {
   assert.ok(readFileSync(fresh).equals(readFileSync(join(ROOT, 'gateway/assets/auto.js'))), 'run: make auto')
 })
 
-test('auto.js and all that it loads come to at most 40,000 bytes gzipped, under a strict CSP', async (t) => {
+test('a page loads at most 40,000 bytes gzipped, and a call loads the rest, under a strict CSP', async (t) => {
   const { page, assistant, gateway, faults } = await driveSite(t, 'fallback', { body: FORM, attributes: 'data-safe="find"' })
-  assert.equal((await assistant.run('find', { q: 'a' })).outcome, 'succeeded')
 
-  const loaded = await page.evaluate(() =>
-    performance.getEntriesByType('resource').flatMap(({ name, initiatorType }) => (initiatorType === 'fetch' ? [] : name)),
-  )
-  const urls = loaded.filter((url) => url.startsWith(gateway.url))
-  assert.ok(urls.includes(`${gateway.url}/agent/auto.js`) && urls.includes(`${gateway.url}/agent/client/validator.js`))
-  let total = 0
-  for (const url of urls) total += gzipSync(await (await fetch(url)).bytes()).length
-  t.diagnostic(`${total} bytes in ${urls.length} files`)
-  assert.ok(total <= 40_000, `${total} bytes`)
+  async function loadedSince(what, limit) {
+    const loaded = await page.evaluate(() => {
+      const entries = performance.getEntriesByType('resource')
+      performance.clearResourceTimings()
+      return entries.flatMap(({ name, initiatorType }) => (initiatorType === 'fetch' ? [] : name))
+    })
+    const urls = loaded.filter((url) => url.startsWith(gateway.url))
+    let total = 0
+    for (const url of urls) total += gzipSync(await (await fetch(url)).bytes()).length
+    t.diagnostic(`${what}: ${total} bytes in ${urls.length} files`)
+    assert.ok(total > 0 && total <= limit, `${what}: ${total} bytes`)
+    return urls
+  }
+
+  assert.deepEqual(await loadedSince('the page', 40_000), [`${gateway.url}/agent/auto.js`])
+  assert.equal((await assistant.run('find', { q: 'a' })).outcome, 'succeeded')
+  await loadedSince('the validator', 11_000)
+  assert.equal((await assistant.call('describe_visible_content')).outline[0].value, 'a')
+  await loadedSince('the page reader', 30_000)
   assert.deepEqual(faults, [])
+})
+
+test('a call whose part cannot be loaded says so and runs nothing, and the next call loads it', async (t) => {
+  const { page, assistant } = await driveSite(t, 'fallback', { body: FORM, attributes: 'data-safe="find"' })
+  await page.route(/\/(dereference|outline)\.js$/, (route) => route.abort())
+  const msg = { type: 'find', input: { q: 'a' } }
+  for (const [name, args] of [['send_message', { msg }], ['describe_visible_content', {}]]) {
+    const { isError, content } = await assistant.tool(name, args)
+    assert.ok(isError)
+    assert.match(content[0].text, /could not load .* nothing was done/)
+  }
+  assert.equal(await page.locator('[name=q]').inputValue(), '')
+
+  await page.unrouteAll()
+  assert.equal((await assistant.run(msg.type, msg.input)).outcome, 'succeeded')
+  assert.equal((await assistant.call('describe_visible_content')).outline[0].value, 'a')
 })
 
 test("the tag's attributes describe the app, whose name is otherwise its host", async (t) => {

@@ -26,7 +26,7 @@ async function installExamples() {
   const installed = join(project, 'node_modules/lapgate')
   mkdirSync(installed, { recursive: true })
   await output('tar', ['-xzf', join(project, tarball), '-C', installed, '--strip-components=1'])
-  for (const name of ['@cfworker', '@reduxjs', '@types', 'react', 'react-dom', 'react-redux', 'zod', 'zustand']) {
+  for (const name of ['@cfworker', '@reduxjs', '@types', 'dom-accessibility-api', 'react', 'react-dom', 'react-redux', 'zod', 'zustand']) {
     symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name))
   }
   return examples

@@ -14,20 +14,25 @@ use lapgate_store::Digest;
 use super::headers::header_text;
 
 static CLIENT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../kit/client");
-/// The npm package that `kit/client/validator.js` imports. `build.rs` gets it.
-static VALIDATOR: Dir<'_> = include_dir!("$OUT_DIR/validator/dist/esm");
+/// The npm packages that the client imports, each in a folder. `build.rs` gets them.
+static PACKAGES: Dir<'_> = include_dir!("$OUT_DIR/packages");
 static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 const CLIENT_ENTRY: &[u8] = b"export * from './client/index.js'\n";
-const VALIDATOR_ENTRY: &[u8] = b"export { Validator } from './validator/validator.js'\n";
+/// A browser cannot find a package by its name, so these take the place of the client's files that import one.
+const PACKAGE_ENTRIES: [(&str, &[u8]); 2] = [
+    ("validator.js", b"export { Validator } from './validator/validator.js'\n"),
+    ("accessibility.js", b"export { computeAccessibleName, getRole } from './accessibility/index.mjs'\n"),
+];
 const AUTO: &[u8] = include_bytes!("../../assets/auto.js");
 const DEMO_POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 fn content_type(path: &str) -> Option<&'static str> {
     Some(match path.rsplit_once('.').map_or("html", |(_, extension)| extension) {
         "html" => "text/html; charset=utf-8",
-        "js" => "text/javascript; charset=utf-8",
+        "js" | "mjs" => "text/javascript; charset=utf-8",
         "css" => "text/css; charset=utf-8",
+        "md" => "text/plain; charset=utf-8",
         "svg" => "image/svg+xml",
         _ => return None,
     })
@@ -63,15 +68,16 @@ fn with_file(
 /// The browser client's files, by path.
 static CLIENT_FILES: LazyLock<BTreeMap<String, &[u8]>> = LazyLock::new(|| {
     let mut files = BTreeMap::new();
-    for (folder, dir) in [("/agent/client", &CLIENT), ("/agent/client/validator", &VALIDATOR)] {
+    let mut dirs = vec![&CLIENT, &PACKAGES];
+    while let Some(dir) = dirs.pop() {
+        dirs.extend(dir.dirs());
         for file in dir.files() {
-            files.insert(format!("{folder}/{}", file.path().display()), file.contents());
+            files.insert(format!("/agent/client/{}", file.path().display()), file.contents());
         }
     }
+    files.extend(PACKAGE_ENTRIES.map(|(name, entry)| (format!("/agent/client/{name}"), entry)));
     files.insert("/agent/client.js".into(), CLIENT_ENTRY);
     files.insert("/agent/auto.js".into(), AUTO);
-    // A browser cannot find a package by its name.
-    files.insert("/agent/client/validator.js".into(), VALIDATOR_ENTRY);
     files
 });
 
