@@ -1,7 +1,7 @@
 /** @import { Codec } from './types.js' */
 /** @import { Scrub } from './secrets.js' */
 import { escapeSegment } from './pointer.js'
-import { maskAll, namesPassword } from './secrets.js'
+import { maskAll, namesSecret } from './secrets.js'
 import { isRecord, mapValues } from './values.js'
 
 /** @param {unknown} value */
@@ -40,7 +40,7 @@ export function createCodecs(custom = []) {
     /** @type {(value: unknown, key: string, scrub: Scrub) => unknown} */
     function encodeChild(value, key, scrub) {
       keys.push(key)
-      const wire = encodeValue(value, namesPassword(key) ? maskAll : scrub)
+      const wire = encodeValue(value, namesSecret(key) ? maskAll : scrub)
       keys.pop()
       return wire
     }

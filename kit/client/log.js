@@ -2,7 +2,7 @@
 /** @import { Answer } from './journal.js' */
 /** @import { LogEntry } from './types.js' */
 import { presentationOf } from './admit.js'
-import { MASK, namesPassword } from './secrets.js'
+import { MASK, namesSecret } from './secrets.js'
 import { isMessage, isRecord, own, shorten } from './values.js'
 
 const SHOWN_FIELDS = 3
@@ -89,7 +89,7 @@ const firstFew = (parts, separator) =>
 /** @param {Record<string, unknown>} payload */
 function summarize(payload) {
   const fields = Object.entries(payload).map(([key, value]) => {
-    const shown = namesPassword(key) ? MASK : shorten(summarizeValue(value), LONGEST_VALUE)
+    const shown = namesSecret(key) ? MASK : shorten(summarizeValue(value), LONGEST_VALUE)
     return `${shorten(key, LONGEST_VALUE)}=${shown}`
   })
   return firstFew(fields, ' ')

@@ -1,6 +1,6 @@
 // The page as the person sees it, less its secrets. Both DOM tools read only through this module.
 /** @import { Scrub } from './secrets.js' */
-import { MASK, namesPassword } from './secrets.js'
+import { MASK, namesSecret } from './secrets.js'
 
 // lapgate's own elements show the token and the approval cards.
 const NEVER_READ = 'script, style, noscript, template, lapgate-connect, lapgate-confirm, lapgate-activity, lapgate-panel'
@@ -25,7 +25,7 @@ export function isSecret(element) {
   return (
     element.matches('[type=password i]') ||
     SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
-    [element.id, element.getAttribute('name') ?? ''].some(namesPassword)
+    [element.id, element.getAttribute('name') ?? ''].some(namesSecret)
   )
 }
 

@@ -1,15 +1,13 @@
+import { namesSecret } from './secret-names.js'
+
+export { namesSecret }
+
 export const MASK = '[redacted]'
 
 // A shorter secret would match inside ordinary words, so it is masked only where it is the whole text.
 const SHORTEST_EMBEDDED_SECRET = 6
 
 /** @typedef {(text: string) => string} Scrub */
-
-/**
- * Whether a key or field name, such as `newPassword` or `password_confirmation`, says that it holds a password.
- * @param {string} name
- */
-export const namesPassword = (name) => /pass(word|wd|phrase)s?[_-]?(confirm(ation)?|repeat|again|hash|\d)?]?$/i.test(name)
 
 /** @type {Scrub} */
 export const maskAll = (text) => text && MASK
@@ -22,7 +20,7 @@ export const maskAll = (text) => text && MASK
  * @returns {Scrub}
  */
 export function createScrub(whole, readable) {
-  const known = stringsIn(readable, namesPassword)
+  const known = stringsIn(readable, namesSecret)
   const hidden = [...stringsIn(whole, () => false)].filter((text) => text.trim() && !known.has(text))
   hidden.sort((a, b) => b.length - a.length)
 
