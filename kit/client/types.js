@@ -93,7 +93,7 @@
 
 /** @typedef {Options<any, any, any>} AnyOptions */
 
-/** @typedef {{ op: 'add' | 'remove' | 'replace', path: string, value?: unknown }} Patch */
+/** @typedef {{ op: 'add' | 'remove' | 'replace' | 'move', path: string, from?: string, value?: unknown }} Patch */
 
 /** @typedef {'denied' | 'expired' | 'page-left' | 'stale'} Cause Why a card ended, and ran nothing. */
 
