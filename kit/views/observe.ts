@@ -13,7 +13,7 @@ export default defineMcpApp({
   <button id="refresh" type="button" disabled>Refresh</button>
 </header>
 <p id="notice" class="notice" role="status"></p>
-<div class="columns">
+<div id="columns" class="columns">
   <section><h2>State</h2><div id="state" class="scroll tree" tabindex="0" role="group" aria-label="State"></div></section>
   <section><h2>Actions</h2><ul id="actions" class="scroll rows" tabindex="0" aria-label="Actions"></ul></section>
 </div>

@@ -20,6 +20,10 @@ export default defineMcpApp({
 </main>`,
   sample: {
     input: { msg: { type: 'moveTask', id: 't1', column: 'done' } },
-    result: { status: 'dispatched', stateDiff: [{ op: 'replace', path: '/tasks/0/column', value: 'done' }] },
+    result: {
+      status: 'dispatched',
+      outcome: 'succeeded',
+      stateDiff: [{ op: 'replace', path: '/tasks/0/column', value: 'done' }],
+    },
   },
 })

@@ -9,6 +9,9 @@ function control(id, kind) {
   throw new Error(`The page has no #${id}`)
 }
 
+/** What the gateway answers while a tab reloads. */
+const FAILURE = { isError: true, content: [{ type: 'text', text: 'The tool failed: status=503 code=paused reconnect=pending' }] }
+
 const chooser = control('app', HTMLSelectElement)
 const dark = control('dark', HTMLInputElement)
 let frame = control('view', HTMLIFrameElement)
@@ -100,6 +103,7 @@ window.addEventListener('message', ({ source, data }) => {
   else send({ id: data.id, ...answer(data.method, data.params ?? {}) })
 })
 control('send', HTMLButtonElement).addEventListener('click', () => notify('tool-result', toolResult()))
+control('fail', HTMLButtonElement).addEventListener('click', () => notify('tool-result', FAILURE))
 chooser.addEventListener('change', showApp)
 dark.addEventListener('change', showTheme)
 

@@ -1,5 +1,7 @@
+import { failureOf } from './failure.js'
 import { fill, guarded, shellElement } from './fill.js'
 import { followHost, watchSize } from './frame.js'
+import { clearNotice, showNotice } from './notice.js'
 import { connectToHost, rpcError } from './rpc.js'
 import { toolRegistry } from './tools.js'
 
@@ -19,12 +21,12 @@ import { toolRegistry } from './tools.js'
 
 /**
  * Defines `window.litroMcp` at once, and greets the host once the app's own scripts have run.
- * @param {{ name: string, version: string, displayModes: string[] }} app
+ * @param {{ name: string, version: string, displayModes: string[], hasRuntime: boolean }} app
  */
-export function startBridge({ name, version, displayModes }) {
+export function startBridge({ name, version, displayModes, hasRuntime }) {
   /** @type {Set<{ event: keyof Events, listener: (detail: any) => unknown }>} */
   const subscriptions = new Set()
-  /** @type {{ sampling?: object } | undefined} */
+  /** @type {{ sampling?: object, serverTools?: object } | undefined} */
   let hostCapabilities
   /** @type {import('./frame.js').HostContext} */
   let hostContext = {}
@@ -47,8 +49,29 @@ export function startBridge({ name, version, displayModes }) {
     emit('tool-input', input)
   }
 
+  /** @type {(result: ToolResult) => string} */
+  const explain = (result) => failureOf(result).message
+
+  /**
+   * A view that listens for the event speaks for itself. One with a runtime may have controls that are still of use.
+   * @param {keyof Events} event
+   * @param {string} text
+   */
+  function noteFailure(event, text) {
+    if (![...subscriptions].some((it) => it.event === event)) showNotice(text, !hasRuntime)
+  }
+
+  /** @param {{ reason?: string }} params */
+  function takeCancellation(params) {
+    noteFailure('tool-cancelled', 'The call was cancelled.')
+    emit('tool-cancelled', params)
+  }
+
   /** @param {ToolResult} result */
   function showResult(result) {
+    clearNotice()
+    // An error that comes with data is the fill step's to show.
+    if (result.isError && !result.structuredContent) noteFailure('tool-result', explain(result))
     const refused = fill(result.structuredContent)
     if (refused.length > 0) {
       const data = `refused keys of structuredContent: ${refused.join(', ')}`
@@ -73,8 +96,7 @@ export function startBridge({ name, version, displayModes }) {
         'ui/notifications/tool-input-partial': (params) => emit('tool-input-partial', params.arguments ?? {}),
         'ui/notifications/tool-input': takeInput,
         'ui/notifications/tool-result': showResult,
-        /** @param {{ reason?: string }} params */
-        'ui/notifications/tool-cancelled': (params) => emit('tool-cancelled', params),
+        'ui/notifications/tool-cancelled': takeCancellation,
       }),
     ),
   })
@@ -106,6 +128,7 @@ export function startBridge({ name, version, displayModes }) {
     notify: host.notify,
     registerTool: tools.register,
     showResult,
+    explain,
 
     /** @type {(name: string, args?: object, options?: RequestOptions) => Promise<ToolResult>} */
     callTool: (name, args, options) => host.request('tools/call', { name, arguments: args ?? {} }, options),

@@ -2,6 +2,7 @@
  * @typedef {object} HostContext
  * @property {'light' | 'dark'} [theme]
  * @property {string} [locale]
+ * @property {string} [timeZone]
  * @property {string} [displayMode]
  * @property {{ variables?: Record<string, string | undefined>, css?: { fonts?: string } }} [styles]
  */

@@ -11,11 +11,13 @@ use super::{containment, scripts};
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
 const MAX_DOCUMENT_BYTES: usize = 4 << 20;
 /// The modules of the bridge, each after those that it imports.
-const BRIDGE: [&str; 5] = [
+const BRIDGE: [&str; 7] = [
     include_str!("../../mcp-app/view/rpc.js"),
     include_str!("../../mcp-app/view/fill.js"),
     include_str!("../../mcp-app/view/frame.js"),
     include_str!("../../mcp-app/view/tools.js"),
+    include_str!("../../mcp-app/view/failure.js"),
+    include_str!("../../mcp-app/view/notice.js"),
     include_str!("../../mcp-app/view/bridge.js"),
 ];
 
@@ -95,6 +97,7 @@ fn render(app: &Definition, descriptor: &Descriptor, notes: &mut Notes) -> Strin
         "name": descriptor.name,
         "version": app.version.as_deref().unwrap_or("0.0.0"),
         "displayModes": app.display_modes.as_ref().map_or(json!(["inline"]), |modes| json!(modes)),
+        "hasRuntime": app.runtime.is_some(),
     });
     let info = scripts::inline(&info.to_string());
     let bridge = bridge();

@@ -111,7 +111,9 @@ async fn repack(State(preview): State<Arc<Preview>>, _: Json<Value>) -> Json<Val
 async fn view(State(preview): State<Arc<Preview>>, Path(index): Path<usize>) -> Result<Response, StatusCode> {
     let apps = preview.apps.lock().await;
     let document = &apps.get(index).ok_or(StatusCode::NOT_FOUND)?.document;
-    let policy = format!("sandbox allow-scripts; {}", document.descriptor.meta.ui.csp.policy());
+    // A form's handlers run. Sending it would replace the view, so that is blocked, which the probe reports.
+    let declared = document.descriptor.meta.ui.csp.policy();
+    let policy = format!("sandbox allow-scripts allow-forms; form-action 'none'; {declared}");
     let html = document.html.replacen("<title>", &format!("<script>{PROBE}</script><title>"), 1);
     let headers = [(header::CONTENT_SECURITY_POLICY, policy), (header::CACHE_CONTROL, "no-store".to_owned())];
     Ok((headers, Html(html)).into_response())

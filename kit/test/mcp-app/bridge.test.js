@@ -128,6 +128,22 @@ test("the view follows the host's theme, and reports its size as it grows and sh
   }
 })
 
+test('a failure or a cancellation is shown, unless the view listens for it', async (t) => {
+  const failure = { ...textResult('<b>No such city</b>\nTry another.'), isError: true }
+  const plain = await hosted(t, {})
+  await plain.tell('sendToolResult', failure)
+  assert.equal(await plain.view.locator('body').innerText(), 'The call failed: <b>No such city</b>')
+  await plain.sendData({ textContent: 'Oslo' })
+  assert.equal(await plain.view.locator('body').innerText(), 'Oslo')
+
+  const runtime = "litroMcp.on('tool-result', (result) => (document.querySelector('p').textContent = litroMcp.explain(result)))"
+  const { view, tell } = await hosted(t, { runtime })
+  await tell('sendToolResult', failure)
+  assert.equal(await view.locator('body').innerText(), 'The call failed: <b>No such city</b>')
+  await tell('sendToolCancelled', {})
+  assert.match(await view.locator('body').innerText(), /^The call failed.*\s+The call was cancelled.$/)
+})
+
 test('calls reach the host, even those made before the handshake, and its errors reject', async (t) => {
   const oncalltool = ({ name, arguments: args }) => {
     if (name === 'broken') throw new Error('no such luck')

@@ -31,6 +31,31 @@ test('the preview plays the sample, and prints what a host would swallow', async
   await printed(/^card: tools\/call \{"name":"refresh"/)
 })
 
+test('a form works, and what the sandbox would drop in silence is printed', async (t) => {
+  const shell = `<main><form id="own"><input aria-label="City"></form><p></p>
+    <div><template shadowrootmode="open"><form><button>Post</button></form></template></div>
+    <button onclick="confirm('Sure?')">Ask</button> <a href="/" target="_blank">Open</a> <a href="data:," download>Save</a></main>`
+  const runtime = `own.onsubmit = (event) => {
+    event.preventDefault()
+    document.querySelector('p').textContent = 'Got ' + own.elements[0].value
+  }`
+  const { view, printed } = await startPreview(t, projectWith({ 'card.ts': { shell, runtime } }))
+  await view.getByLabel('City').fill('Oslo')
+  await view.getByLabel('City').press('Enter')
+  await view.getByText('Got Oslo').waitFor()
+  await printed(/^card: warning: .*without allow-forms/)
+  for (const [name, line] of [
+    ['Ask', /^card: blocked confirm\(\)/],
+    ['Open', /^card: blocked link: .*ui\/open-link/],
+    ['Save', /^card: blocked download/],
+    ['Post', /^card: blocked form: .*preventDefault/],
+  ]) {
+    await view.getByText(name).dispatchEvent('click')
+    await printed(line)
+  }
+  assert.ok(await view.getByText('Got Oslo').isVisible())
+})
+
 test('the page switches app, theme and result, and a reload packs again', async (t) => {
   const files = { 'result.json': '\ufeff{ "title": "from the file" }' }
   const project = projectWith({ 'a.ts': {}, 'b.ts': { shell: '<p>Second</p>' } }, { files })
@@ -42,6 +67,8 @@ test('the page switches app, theme and result, and a reload packs again', async 
   await page.getByRole('textbox').fill('{ "textContent": "Edited" }')
   await page.getByRole('button', { name: 'Send result' }).click()
   await view.getByText('Edited').waitFor()
+  await page.getByRole('button', { name: 'Send failure' }).click()
+  await view.getByRole('alert').getByText('closed, reloading or offline').waitFor()
 
   project.write('mcp-apps/b.ts', appSource({ shell: '<img src="x.png">' }))
   await page.reload()

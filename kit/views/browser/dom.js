@@ -1,9 +1,6 @@
 // App state is anyone's text. These are the only ways in which the views put it on the page.
+import { andMore } from './words.js'
 
-/** @type {import('../../mcp-app/index.js').LitroMcp} */
-export const host = Reflect.get(window, 'litroMcp')
-
-const MAX_TEXT = 300
 const MAX_ROWS = 200
 
 /** @param {string} id */
@@ -17,32 +14,20 @@ export function element(tag, className, ...children) {
   return made
 }
 
-/** Any value as a bounded line: a string as it is, the rest as JSON. @param {unknown} value */
-export function brief(value) {
-  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
-  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text
-}
-
 /**
- * A list item for each of the first entries, and one that counts the rest.
+ * A list item for each of the first items, and one that counts the rest.
  * @template T
- * @param {T[]} entries
- * @param {(entry: T) => (Node | string)[]} content
+ * @param {{ items: T[], length: number }} list `length` also counts the items that were cut.
+ * @param {(item: T) => (Node | string)[]} content
  */
-export function rows(entries, content) {
-  const items = entries.slice(0, MAX_ROWS).map((entry) => element('li', '', ...content(entry)))
-  const more = entries.length - MAX_ROWS
-  return more > 0 ? [...items, element('li', 'muted', `and ${more} more`)] : items
+export function rows({ items, length }, content) {
+  const shown = items.slice(0, MAX_ROWS).map((item) => element('li', '', ...content(item)))
+  return length > shown.length ? [...shown, element('li', 'muted', andMore(length, shown.length))] : shown
 }
 
 /** @param {string} text Empty to hide the notice. */
 export function notify(text, tone = 'danger') {
-  part('notice').textContent = text
+  // A screen reader would say the same words again.
+  if (part('notice').textContent !== text) part('notice').textContent = text
   part('notice').dataset.tone = tone
 }
-
-/** @param {import('../../mcp-app/view/tools.js').ToolResult} result */
-export const errorText = (result) => result.content?.find(({ text }) => text)?.text ?? 'The call failed.'
-
-/** @type {(value: unknown) => any[]} */
-export const listOrNone = (value) => (Array.isArray(value) ? value : [])

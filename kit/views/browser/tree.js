@@ -1,38 +1,51 @@
-import { brief, element, rows } from './dom.js'
+import { element, rows } from './dom.js'
+import { shapeOf } from './shape.js'
+import { brief, counted, literal, startOf } from './words.js'
+
+/** @typedef {import('./shape.js').Shape} Shape */
+/** @typedef {Shape & { kind: 'list' | 'record' }} Branch */
 
 const OPEN_DEPTH = 1
+const GLIMPSED_FIELDS = 5
 
 /** What the person has opened or closed, by path, so that a refresh keeps their place. @type {Map<string, boolean>} */
 const toggled = new Map()
 
-/**
- * A JSON value as nested disclosures, each filled when it is first opened.
- * @param {unknown} value
- * @param {string[]} path
- * @returns {HTMLElement}
- */
-export function tree(value, path = []) {
-  if (!isBranch(value)) return leaf(value)
-  const branches = rows(Object.entries(value), ([key, child]) => {
-    const label = element('span', 'key', brief(key))
-    return isBranch(child) ? [disclosure(label, child, [...path, key])] : [label, leaf(child)]
-  })
-  return element('ul', '', ...branches)
+/** @param {Shape} shape @returns {shape is Branch} */
+const isBranch = (shape) => 'items' in shape && shape.length > 0
+
+/** A value as nested disclosures, each filled when it is first opened. @param {unknown} value */
+export function tree(value) {
+  const shape = shapeOf(value)
+  return isBranch(shape) ? [children(shape, [])] : leaf(value)
 }
 
-/** @param {unknown} value @returns {value is object} */
-const isBranch = (value) => typeof value === 'object' && value !== null && Object.keys(value).length > 0
+/** @param {Branch} branch @param {string[]} path @returns {HTMLElement} */
+function children(branch, path) {
+  const items = rows(branch, ([key, value]) => {
+    const [name, shape] = [brief(key), shapeOf(value)]
+    const label = element('span', 'key', name)
+    return isBranch(shape) ? [disclosure(label, shape, [...path, name])] : [label, ...leaf(value)]
+  })
+  return element('ul', '', ...items)
+}
 
 /** @param {unknown} value */
-const leaf = (value) => element('span', typeof value, typeof value === 'string' ? `"${brief(value)}"` : brief(value))
+function leaf(value) {
+  const shape = shapeOf(value)
+  const shown = element('span', shape.kind, literal(value))
+  const isPartial = shape.kind === 'string' && shape.length > startOf(shape.text).length
+  return isPartial ? [shown, element('span', 'muted', ` ${counted(shape.length, 'character')}`)] : [shown]
+}
 
-/** @param {HTMLElement} label @param {object} value @param {string[]} path */
-function disclosure(label, value, path) {
+/** @param {HTMLElement} label @param {Branch} branch @param {string[]} path */
+function disclosure(label, branch, path) {
   const key = JSON.stringify(path)
   const details = document.createElement('details')
-  details.append(element('summary', '', label, element('span', 'muted', glimpse(value))))
+  const codec = branch.codec ? `(${brief(branch.codec)}) ` : ''
+  details.append(element('summary', '', label, element('span', 'muted', codec + glimpse(branch))))
   details.open = toggled.get(key) ?? path.length <= OPEN_DEPTH
-  const fill = () => details.open && details.childElementCount === 1 && details.append(tree(value, path))
+  const fill = () => details.open && details.childElementCount === 1 && details.append(children(branch, path))
   details.addEventListener('toggle', () => {
     toggled.set(key, details.open)
     fill()
@@ -41,13 +54,11 @@ function disclosure(label, value, path) {
   return details
 }
 
-/** @param {object} value */
-function glimpse(value) {
-  if (Array.isArray(value)) return value.length === 1 ? '1 item' : `${value.length} items`
+/** @param {Branch} branch */
+function glimpse({ kind, items, length }) {
+  if (kind === 'list') return counted(length, 'item')
   // The line is short, and an id is the field that tells a person least.
-  const fields = Object.entries(value).sort(([a], [b]) => Number(a === 'id') - Number(b === 'id'))
-  return fields
-    .slice(0, 5)
-    .map(([key, child]) => brief(isBranch(child) ? `${key}…` : child))
-    .join(' · ')
+  const fields = items.toSorted(([a], [b]) => Number(a === 'id') - Number(b === 'id')).slice(0, GLIMPSED_FIELDS)
+  const values = fields.map(([key, value]) => (isBranch(shapeOf(value)) ? `${brief(key)}…` : brief(value)))
+  return values.join(' · ') || counted(length, 'field')
 }

@@ -22,8 +22,10 @@ export default defineMcpApp({
   styles: 'body { margin: 0 }',
   prefersBorder: true,
   apply: `({ shadowRoot }, { context }) => {
-    const item = (hint) => Object.assign(document.createElement('li'), { textContent: hint })
-    shadowRoot.querySelector('p').textContent = context.summary || 'This app gives no summary.'
+    // A budget leaves the start of a long text, and a mark at the end of a long list.
+    const words = (text) => (text?.__cut ? (text.text ?? '') + '…' : text)
+    const item = (hint) => Object.assign(document.createElement('li'), { textContent: words(hint) })
+    shadowRoot.querySelector('p').textContent = words(context.summary) || 'This app gives no summary.'
     shadowRoot.querySelector('ul').replaceChildren(...(context.hints ?? []).map(item))
   }`,
   sample: { result: { context: { summary: 'The board has 5 tasks.', hints: ['Two are due today.'] } } },
