@@ -24,6 +24,7 @@ const RESEND_WINDOW_MS = 300_000
  * @property {boolean} canBeResent The gateway gave the id, and such ids sort by time.
  * @property {{ key: string, fingerprint: number }} [idempotency]
  * @property {string} [confirmId]
+ * @property {boolean} [hasBudget] The caller's answers may be cut, and it reads the rest by the `actionId`.
  * @property {Subject} [subject] For the log, until it has ended.
  * @property {number} at When the answer last changed.
  * @property {number} [reportedAt] When the decision on its card first left the page.
@@ -33,6 +34,9 @@ const RESEND_WINDOW_MS = 300_000
 
 /** @param {Answer} answer */
 export const hasEnded = ({ status, outcome }) => status !== 'pending-confirmation' && outcome !== 'running'
+
+/** @type {(record: JournalRecord) => Answer} what the caller is told */
+export const answerOf = ({ id, answer, hasBudget }) => (hasBudget && answer.outcome ? { ...answer, actionId: id } : answer)
 
 /** @type {(answer: Answer) => Answer} */
 const withoutState = ({ stateAfter: _state, stateDiff: _diff, drain: _drain, ...answer }) => answer

@@ -1,6 +1,8 @@
 /** @import { Channel } from './channel.js' */
 /** @import { Journal, JournalRecord } from './journal.js' */
 /** @import { LogEntry } from './types.js' */
+import { shrinking } from './channel.js'
+import { answerOf } from './journal.js'
 
 const MAX_UNSENT_ENTRIES = 100
 // No frame acknowledges a decision, and a socket can die unnoticed, so new sockets repeat the recent ones.
@@ -22,17 +24,18 @@ export function createOutbox(journal) {
 
   /** Says how a card was decided. `report` is what a gateway that knows of outcomes adds to its answer. */
   function decide(/** @type {JournalRecord} */ record) {
-    const { status, stateAfter, reason: _reason, stateDiff: _diff, drain: _drain, ...report } = record.answer
-    const outcome = status === 'confirmed' ? status : 'user-cancelled'
-    const frame = { t: 'confirm-resolved', confirmId: record.confirmId, outcome, stateAfter, report }
-    if (!channel?.send(frame, { stateAfter: undefined }) || record.reportedAt) return
+    const frames = shrinking(answerOf(record)).map(({ status, stateAfter, reason: _reason, drain: _drain, ...report }) => {
+      const outcome = status === 'confirmed' ? status : 'user-cancelled'
+      return { t: 'confirm-resolved', confirmId: record.confirmId, outcome, stateAfter, report }
+    })
+    if (!channel?.send(...frames) || record.reportedAt) return
     record.reportedAt = Date.now()
     journal.save()
   }
 
   /** The app's own words are for the person, and may hold what the assistant must not see. @param {LogEntry} entry */
   function log({ summary: _summary, ...entry }) {
-    const sent = channel?.send({ t: 'log-append', entry }, { entry: { ...entry, stateDiff: undefined } })
+    const sent = channel?.send({ t: 'log-append', entry }, { t: 'log-append', entry: { ...entry, stateDiff: undefined, truncated: true } })
     if (!sent) unsent = [...unsent, entry].slice(-MAX_UNSENT_ENTRIES)
   }
 

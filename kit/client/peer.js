@@ -2,7 +2,7 @@
 /** @import { Channel } from './channel.js' */
 /** @import { Tools } from './tools.js' */
 /** @import { LogEntry } from './types.js' */
-import { MAX_FRAME_BYTES } from './channel.js'
+import { MAX_FRAME_BYTES, shrinking } from './channel.js'
 import { entryForRead } from './log.js'
 import { isRecord, own, shorten } from './values.js'
 import { createWatches } from './watches.js'
@@ -10,12 +10,6 @@ import { createWatches } from './watches.js'
 const LAP_VERSION = 2
 const LONGEST_NARRATION = 4000
 const TOO_LARGE = `the result is over ${MAX_FRAME_BYTES} bytes; read smaller parts with query_state`
-const WITHOUT_STATE = {
-  stateAfter: undefined,
-  stateDiff: undefined,
-  actions: undefined,
-  detail: 'Its changes to the state are too large to send; read parts with query_state.',
-}
 
 /**
  * @typedef {object} Host
@@ -36,13 +30,13 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
   let wasGreeted = false
 
   /** @type {(id: string, code: string, detail: string) => void} */
-  const fail = (id, code, detail) => void channel.send({ t: 'rpc-error', id, code, detail }, { detail: undefined })
+  const fail = (id, code, detail) => void channel.send({ t: 'rpc-error', id, code, detail }, { t: 'rpc-error', id, code })
 
   /** @type {(id: string, result: object) => void} */
   function reply(id, result) {
     // What came of an action is told even if its changes cannot be.
-    const brief = 'outcome' in result ? { ...result, ...WITHOUT_STATE } : result
-    if (!channel.send({ t: 'rpc-reply', id, result }, { result: brief })) fail(id, 'too-large', TOO_LARGE)
+    const forms = 'outcome' in result ? shrinking(/** @type {object} */ (result)) : [result]
+    if (!channel.send(...forms.map((form) => ({ t: 'rpc-reply', id, result: form })))) fail(id, 'too-large', TOO_LARGE)
   }
 
   /** @param {Record<string, unknown>} frame */
@@ -90,7 +84,8 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
     },
   }
 
-  channel.send(hello(app), { affordancesSample: [] })
+  const greeting = hello(app)
+  channel.send(greeting, { ...greeting, affordancesSample: [] })
   return {
     /** @param {Record<string, unknown> & { t: string }} frame */
     receive(frame) {

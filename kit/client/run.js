@@ -2,8 +2,10 @@
 /** @import { App } from './app.js' */
 /** @import { Ending } from './outcome.js' */
 /** @import { Patch } from './types.js' */
+import { exceedsFrame } from './channel.js'
 import { watchDepartures } from './departure.js'
 import { diff } from './diff.js'
+import { TOO_LARGE } from './json.js'
 import { CUT_SHORT, failed, promiseOf, succeeded } from './outcome.js'
 import { setTimer } from './timer.js'
 import { duration } from './values.js'
@@ -153,8 +155,9 @@ export function prepareRun(app, { wire, action, decoded, warnings }, { waitFor, 
     }
     const known = { ...(url !== before.url && ending.outcome !== 'running' && { navigatedTo: url }), ...ending, drain }
     try {
-      const stateAfter = app.wireState()
-      return { ...known, stateAfter, stateDiff: diff(before.state, stateAfter) }
+      const state = app.wireState()
+      // The journal keeps several reports, and must not keep several copies of a large state.
+      return { ...known, stateAfter: exceedsFrame(state) ? TOO_LARGE : state, stateDiff: diff(before.state, state) }
     } catch (error) {
       return { ...known, detail: `The state after it could not be read: ${app.describeError(error, wire).message}` }
     }

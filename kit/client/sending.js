@@ -9,6 +9,7 @@
 import { listActions } from './actions.js'
 import { admit, reject } from './admit.js'
 import { summaryOf } from './approvals.js'
+import { answerOf } from './journal.js'
 import { entryFor, entryForRead, subjectOf } from './log.js'
 import { duration, fingerprintOf, isMessage, shorten } from './values.js'
 
@@ -55,7 +56,7 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
   /** @type {(rpc: Rpc, record: JournalRecord, extra?: object) => void} */
   function answerFromRecord(rpc, record, extra) {
     runner.awaitEnd(record, patienceOf(rpc.args), () => {
-      rpc.reply({ ...wireAnswer(record.answer, rpc.args), ...extra })
+      rpc.reply({ ...wireAnswer(answerOf(record), rpc.args), ...extra })
       // Not for the feed, which has the action itself.
       outbox.log(entryForRead(app, rpc, true))
     })
@@ -91,7 +92,8 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
     if (earlier && earlier.idempotency?.fingerprint !== idempotency?.fingerprint) {
       return turnDown(reject('invalid', 'this idempotencyKey was used for a different message; use a new key'))
     }
-    if (earlier) return answerFromRecord(rpc, earlier, { repeated: true })
+    const budget = typeof rpc.args.within === 'number' && { hasBudget: true }
+    if (earlier) return answerFromRecord(rpc, Object.assign(earlier, budget), { repeated: true })
     if (!admission || (resent === true && journal.mayHaveForgotten(id))) {
       throw rpcError('forgotten', 'the page no longer knows whether this message ran')
     }
@@ -103,6 +105,7 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
     const subject = subjectOf(app, rpc.id, admission.wire)
     /** @type {JournalRecord} */
     const record = { id, canBeResent: id === messageId, idempotency, subject, at: Date.now(), answer: { status: 'dispatched' } }
+    Object.assign(record, budget)
     if (!admission.needsApproval) {
       try {
         subject.summary = summaryOf(admission)
@@ -110,7 +113,7 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
         // With no card, the words are only for the feed.
       }
       const how = { status: /** @type {const} */ ('dispatched'), waitFor, drainQuietMs, timeoutMs: patienceOf(rpc.args) }
-      return runner.start(record, admission, how, () => reply(record.answer))
+      return runner.start(record, admission, how, () => reply(answerOf(record)))
     }
 
     const proposal = approvals.propose(admission, reason, {

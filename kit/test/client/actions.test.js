@@ -147,7 +147,7 @@ test('a message fails if its reducer throws or its promise is rejected, approved
   store.dispatch = () => Promise.reject(new Error('frost'))
   assert.deepEqual((await peer.sendMessage({ type: 'sow', name: 'rose' }, PATIENT)).error, { message: 'frost' })
   await client.approve((await peer.sendMessage({ type: 'uproot' })).confirmId)
-  assert.deepEqual(await reportOf(peer), { outcome: 'failed', error: { message: 'frost' } })
+  assert.deepEqual(await reportOf(peer), { outcome: 'failed', error: { message: 'frost' }, stateDiff: [] })
   const { kind, outcome } = client.getSnapshot().activity.at(-1)
   assert.deepEqual([kind, outcome], ['confirmed', 'failed'])
 })

@@ -3,6 +3,7 @@ import { test } from 'node:test'
 import { gardenOptions, memoryStorage, openGarden, reaches } from './support.js'
 
 const UPROOT = { type: 'uproot' }
+const UPROOTED = { outcome: 'succeeded', stateDiff: [{ op: 'remove', path: '/plants/0' }] }
 const decision = (peer) => peer.frame(({ t }) => t === 'confirm-resolved')
 const outcomes = async (peer) => (await peer.all('confirm-resolved')).map(({ confirmId, outcome }) => [confirmId, outcome])
 
@@ -20,7 +21,7 @@ test('a message waits for approval, then runs once, decoded, and reports the sta
   assert.deepEqual(store.received, [{ ...UPROOT, when: new Date(0) }])
   assert.deepEqual(client.getSnapshot().activity.map(({ kind }) => kind), ['proposed', 'confirmed'])
   assert.deepEqual(await peer.all('confirm-resolved'), [
-    { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] }, report: { outcome: 'succeeded' } },
+    { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] }, report: UPROOTED },
   ])
 })
 
@@ -62,7 +63,7 @@ test('a decision made offline is delivered after the next hello, and again on th
 
   gateway.acceptsSockets = true
   const second = await gateway.nextPeer()
-  assert.deepEqual(await decision(second), { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] }, report: { outcome: 'succeeded' } })
+  assert.deepEqual(await decision(second), { t: 'confirm-resolved', confirmId, outcome: 'confirmed', stateAfter: { plants: [] }, report: UPROOTED })
   assert.deepEqual(second.frames.map(({ t, entry }) => entry?.kind ?? t), ['hello', 'confirmed', 'confirm-resolved'])
   second.socket.close(1012)
   assert.deepEqual(await outcomes(await gateway.nextPeer()), [[confirmId, 'confirmed']])

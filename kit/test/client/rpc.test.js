@@ -137,8 +137,8 @@ test('a watch fires for its own path, never for hidden values, and ends on unwat
   await peer.rpc('get_state')
   store.dispatch({ type: 'uproot' })
   assert.deepEqual(await peer.all('state-update'), [
-    { t: 'state-update', id: 'all', path: '', stateAfter: { plants: ['fern'], rain: true } },
-    { t: 'state-update', id: 'plants', path: '/plants', stateAfter: { plants: [], rain: true } },
+    { t: 'state-update', id: 'all', path: '', stateAfter: { plants: ['fern'], rain: true }, stateDiff: [{ op: 'add', path: '/rain', value: true }] },
+    { t: 'state-update', id: 'plants', path: '/plants', stateAfter: { plants: [], rain: true }, stateDiff: [{ op: 'remove', path: '/plants/0' }] },
   ])
 })
 
@@ -188,11 +188,41 @@ test('no frame passes 4 MiB: a read becomes too-large, and the others shed their
   peer.send({ t: 'watch', id: 'w' })
   const { outcome, stateDiff, detail } = await peer.sendMessage({ type: 'sow', name: '€'.repeat(1_500_000) }, { waitFor: 'none' })
   assert.deepEqual([outcome, stateDiff], ['succeeded', undefined])
-  assert.match(detail, /too large to send/)
+  assert.match(detail, /too large to send: its changes\./)
   assert.equal((await peer.ask('get_state')).code, 'too-large')
   assert.deepEqual(await peer.rpc('get_state', { path: '/plants/0' }), { state: 'fern' })
   assert.equal((await peer.all('state-update')).length, 1)
   assert.ok(JSON.stringify(peer.frames).length < 10_000)
+})
+
+test('a frame that is too large loses its state before its changes, and says which', async (t) => {
+  const store = createStore(gardenReducer, { plants: ['fern'], soil: 'x'.repeat(5_000_000) })
+  const { peer, client } = await openGarden(t, { store })
+  const detail = 'Left out, as too large to send: the state. Read parts with query_state.'
+  const sown = [{ op: 'add', path: '/plants/1', value: 'rose' }]
+  peer.send({ t: 'watch', id: 'w', path: '/plants' })
+  const answer = await peer.sendMessage({ type: 'sow', name: 'rose' }, { includeState: true })
+  assert.deepEqual([answer.stateAfter, answer.stateDiff, answer.actions.length, answer.detail], [undefined, sown, 4, detail])
+  const update = await peer.frame(({ t }) => t === 'state-update')
+  assert.deepEqual(update, { t: 'state-update', id: 'w', path: '/plants', stateAfter: null, stateDiff: sown, detail })
+  assert.equal((await peer.sendMessage({ type: 'set', values: {} })).detail, undefined)
+
+  const { confirmId } = await peer.sendMessage({ type: 'uproot' })
+  await client.approve(confirmId)
+  const stateDiff = [{ op: 'remove', path: '/plants/1' }, { op: 'remove', path: '/plants/0' }]
+  const { stateAfter, report } = await peer.frame(({ t }) => t === 'confirm-resolved')
+  assert.deepEqual([stateAfter, report], [undefined, { outcome: 'succeeded', stateDiff, detail }])
+  assert.deepEqual((await peer.rpc('get_action_result', { actionId: confirmId })).stateDiff, stateDiff)
+})
+
+test('a caller with a budget is given the actionId by which to read on, and the log is not', async (t) => {
+  const { peer, client } = await openGarden(t)
+  const { actionId, stateDiff } = await peer.sendMessage({ type: 'sow', name: 'rose' }, { within: 2000 })
+  assert.deepEqual((await peer.rpc('get_action_result', { actionId })).stateDiff, stateDiff)
+  const { confirmId } = await peer.sendMessage({ type: 'uproot' }, { within: 2000, messageId: 'second' })
+  await client.approve(confirmId)
+  assert.equal((await peer.frame(({ t }) => t === 'confirm-resolved')).report.actionId, 'second')
+  assert.deepEqual((await peer.all('log-append')).filter(({ entry }) => entry.actionId), [])
 })
 
 test('the feed keeps the last 100 entries', async (t) => {
