@@ -12,6 +12,7 @@ mod ids;
 mod ledger;
 mod memory;
 mod pairing;
+mod readers;
 mod redis;
 mod storage;
 mod stored_quota;
@@ -26,6 +27,7 @@ pub use crate::{
     ledger::*,
     memory::MemoryStore,
     pairing::*,
+    readers::Readers,
     redis::{
         CredentialSource, Credentials, FailureObserver, InvalidRedisUrl, Observer, RedisHooks, RedisMemory,
         RedisOptions, RedisStore,

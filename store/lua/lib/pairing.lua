@@ -12,17 +12,43 @@ local function readPairing(key)
 end
 
 -- Each handle is a field "h:<hash>", which holds "<last seen> <schema hash>".
-local function handlesOf(pairing)
-  local handles = {}
+-- Each reader is a field "r:<hash of its handle>", which holds "<last seen> <notes>".
+local HANDLE, READER = 'h:', 'r:'
+
+local function hashesOf(pairing, kind)
+  local hashes = {}
   for field in pairs(pairing) do
-    if string.sub(field, 1, 2) == 'h:' then handles[#handles + 1] = string.sub(field, 3) end
+    if string.sub(field, 1, 2) == kind then hashes[#hashes + 1] = string.sub(field, 3) end
   end
-  return handles
+  return hashes
 end
 
--- Removes every handle, and returns them.
+-- Writes a handle or a reader. Returns the least recently seen others, which made way for it.
+local function putWithin(key, pairing, kind, hash, text, cap)
+  local others = {}
+  for _, other in ipairs(hashesOf(pairing, kind)) do
+    if other ~= hash then
+      others[#others + 1] = { hash = other, seen = tonumber(string.match(pairing[kind .. other], '^%d+')) }
+    end
+  end
+  table.sort(others, function(a, b)
+    if a.seen ~= b.seen then return a.seen < b.seen end
+    return a.hash < b.hash
+  end)
+
+  local ended = {}
+  for i = 1, #others + 1 - cap do
+    ended[i] = others[i].hash
+    redis.call('HDEL', key, kind .. ended[i])
+  end
+  redis.call('HSET', key, kind .. hash, string.format('%d ', now) .. text)
+  return ended
+end
+
+-- Removes every handle and reader, and returns the handles.
 local function endHandles(key, pairing)
-  local handles = handlesOf(pairing)
-  for _, handle in ipairs(handles) do redis.call('HDEL', key, 'h:' .. handle) end
+  for _, reader in ipairs(hashesOf(pairing, READER)) do redis.call('HDEL', key, READER .. reader) end
+  local handles = hashesOf(pairing, HANDLE)
+  for _, handle in ipairs(handles) do redis.call('HDEL', key, HANDLE .. handle) end
   return handles
 end

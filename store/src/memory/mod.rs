@@ -5,6 +5,7 @@ mod collections;
 mod ledger;
 mod log_index;
 mod pairing;
+mod readers;
 mod storage;
 
 use std::{

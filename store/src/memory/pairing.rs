@@ -5,9 +5,25 @@ use std::collections::{BTreeMap, VecDeque};
 use super::bucket::Bucket;
 use crate::*;
 
-struct Handle {
+/// A handle with its schema hash, or a reader with its notes.
+struct Entry {
     seen: u64,
-    schema: String,
+    text: String,
+}
+
+type Entries = BTreeMap<Digest, Entry>;
+
+/// Writes an entry, and returns the least recently seen others, which made way for it.
+fn put_within(entries: &mut Entries, key: Digest, entry: Entry, cap: u64) -> Vec<Digest> {
+    entries.remove(&key);
+    let mut dropped: Vec<Digest> = entries.keys().copied().collect();
+    dropped.sort_by_key(|key| entries.get(key).map(|entry| entry.seen));
+    dropped.truncate((dropped.len() + 1).saturating_sub(cap as usize));
+    for key in &dropped {
+        entries.remove(key);
+    }
+    entries.insert(key, entry);
+    dropped
 }
 
 pub struct Record {
@@ -15,7 +31,8 @@ pub struct Record {
     /// While it has no socket, calls are held until then.
     moving_until: u64,
     bucket: Bucket,
-    handles: BTreeMap<Digest, Handle>,
+    handles: Entries,
+    readers: Entries,
     log: VecDeque<LogBatch>,
     log_until: u64,
     /// With their expiries.
@@ -47,7 +64,8 @@ impl Record {
             pairing,
             moving_until: 0,
             bucket: Bucket::default(),
-            handles: BTreeMap::new(),
+            handles: Entries::new(),
+            readers: Entries::new(),
             log: VecDeque::new(),
             log_until: 0,
             confirms: BTreeMap::new(),
@@ -101,7 +119,7 @@ impl Record {
         let schema = match handle {
             Some(handle) => {
                 handle.seen = now;
-                handle.schema.clone()
+                handle.text.clone()
             }
             None => String::new(),
         };
@@ -183,6 +201,7 @@ impl Record {
     }
 
     fn end_handles(&mut self) -> Vec<Digest> {
+        self.readers.clear();
         std::mem::take(&mut self.handles).into_keys().collect()
     }
 
@@ -190,14 +209,8 @@ impl Record {
         if self.pairing.token != Some(binding.bearer.token) {
             return None;
         }
-        self.drop_handle(binding.handle);
-        let mut dropped: Vec<Digest> = self.handles.keys().copied().collect();
-        dropped.sort_by_key(|digest| self.handles.get(digest).map(|handle| handle.seen));
-        dropped.truncate((dropped.len() + 1).saturating_sub(cap as usize));
-        dropped.iter().for_each(|handle| self.drop_handle(*handle));
-        self.handles
-            .insert(binding.handle, Handle { seen: self.pairing.now, schema: binding.schema.clone() });
-        Some(dropped)
+        let handle = Entry { seen: self.pairing.now, text: binding.schema.clone() };
+        Some(put_within(&mut self.handles, binding.handle, handle, cap))
     }
 
     pub fn drop_handle(&mut self, handle: Digest) {
@@ -206,8 +219,21 @@ impl Record {
 
     pub fn note_schema(&mut self, handle: Digest, schema: &str) {
         if let Some(handle) = self.handles.get_mut(&handle) {
-            schema.clone_into(&mut handle.schema);
+            schema.clone_into(&mut handle.text);
         }
+    }
+
+    pub fn note_reader(&mut self, reader: Digest, notes: &str, cap: u64) {
+        if self.pairing.token.is_some() {
+            put_within(&mut self.readers, reader, Entry { seen: self.pairing.now, text: notes.into() }, cap);
+        }
+    }
+
+    /// Returns its notes.
+    pub fn touch_reader(&mut self, reader: Digest) -> String {
+        let Some(reader) = self.readers.get_mut(&reader) else { return String::new() };
+        reader.seen = self.pairing.now;
+        reader.text.clone()
     }
 
     pub fn append_log(&mut self, batch: &LogBatch) {

@@ -13,6 +13,7 @@ mod link;
 mod memory;
 mod operations;
 mod options;
+mod readers;
 mod replies;
 mod scripts;
 mod sentinel;

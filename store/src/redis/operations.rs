@@ -130,17 +130,7 @@ impl Store for RedisStore {
         rules: CallRules,
         charge: Option<ChargeId>,
     ) -> Result<Gate> {
-        let handle_idle_ms = if matches!(secret, Secret::Handle(_)) { rules.handle_idle_ms } else { 0 };
-        let charge = charge.as_ref().map_or(&[][..], |charge| &charge.0);
-        let arguments = (
-            secret.digest(),
-            handle_idle_ms,
-            rules.sliding_ms,
-            rules.rate.count(),
-            rules.rate.window_ms(),
-            charge,
-        );
-        replies::gate(self.run::<Array>(&LUA.gate_call, &[keys::pairing(key)], arguments).await?.into())
+        Ok(self.gate_reader(key, secret, None, rules, charge).await?.0)
     }
 
     async fn attach_tab(

@@ -72,7 +72,7 @@ fn nearest_status(pairing: &Pairing) -> Status {
     }
 }
 
-pub fn gate(mut items: Items) -> Result<Gate> {
+pub fn gate(items: &mut Items) -> Result<Gate> {
     Ok(match items.take::<String>()?.as_str() {
         "open" => Gate::Open {
             owner: items.owner()?.ok_or_else(|| unreadable("socket"))?,

@@ -55,5 +55,5 @@ scripts! {
     add_handle, drop_handle, note_handle_schema, append_log, read_log, put_confirm, get_confirm,
     admit_session, resurrect_session, bind_session, unbind_session, demote_sessions, touch_session,
     note_session_schema, delete_session, evict_session, list_sessions, tend_ledger, write_quota,
-    renew_lease, list_replicas, weigh_log, drop_log, note_log, correct_log, survey_logs,
+    renew_lease, list_replicas, weigh_log, drop_log, note_log, correct_log, survey_logs, note_reader,
 }

@@ -71,8 +71,8 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
             (stringify!($operation), format!("{:?}", $target.$operation($($argument),*).await.unwrap()))
         };
     }
-    let logs = &*rig.logs;
-    match dice.below(69) {
+    let (logs, readers) = (&*rig.logs, &*rig.readers);
+    match dice.below(72) {
         0..=5 => {
             let ms = if dice.below(40) == 0 { 310_000 } else { dice.pick(&[1, 1, 50, 100, 100, 1000]) };
             rig.advance(ms);
@@ -107,8 +107,14 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         19..=24 => {
             let secret = dice.pick(&[Secret::Token(bearer.token), Secret::Handle(handle)]);
             let rules = CallRules { rate, sliding_ms, handle_idle_ms: 1 + short_ms };
-            ask!(gate_call(key, secret, rules, Some(charge).filter(|_| dice.below(5) > 0)))
+            let charge = Some(charge).filter(|_| dice.below(5) > 0);
+            if dice.coin() {
+                ask!(gate_call(key, secret, rules, charge))
+            } else {
+                ask!(readers.gate_reader(key, secret, Some(handle), rules, charge))
+            }
         }
+        69..=71 => ask!(readers.note_reader(key, handle, schema, 2)),
         25 | 26 => ask!(attach_tab(key, bearer.token, sliding_ms, &owner)),
         27 => {
             ask!(detach_tab_holding_calls(key, owner.socket, Grace { ms: long_ms, moving: false }, short_ms))

@@ -4,6 +4,7 @@
 mod equivalence;
 mod other_releases;
 mod pairings;
+mod readers;
 mod rig;
 mod sessions;
 mod storage;
