@@ -189,6 +189,15 @@ test('both views write values as a person would, whatever envelope they come in'
   const sending = await builtIn(t, 'send-message', { hostContext })
   await sending.sendData({ status: 'dispatched', result: state.stock, stateDiff: [{ op: 'add', path: '/due', value: state.due }] })
   assert.match(await textOf(sending.view), /Result {pears: 3, {id: 1}: \[\]}\s+Added\s+\/due\s+4 Mar 2026, 21:30:00$/)
+  for (const [patch, expected] of [
+    [{ op: 'replace', path: '/due/wire', value: state.due.wire }, /Changed\s+\/due\s+4 Mar 2026, 21:30:00$/],
+    [{ op: 'move', from: '/tags/wire/1', path: '/tags/wire/0' }, /Moved\s+\/tags\/1 to \/tags\/0$/],
+    [{ op: 'remove', path: '/circuit/wire' }, /Removed\s+\/circuit\/wire$/],
+    [{ op: 'replace', path: '/wire', value: 'red' }, /Changed\s+\/wire\s+"red"$/],
+  ]) {
+    await sending.sendData({ status: 'dispatched', stateDiff: [patch] })
+    assert.match(await textOf(sending.view), expected)
+  }
 })
 
 test('observe shows what a budget cut or left out as that, and Refresh asks for the whole', async (t) => {

@@ -2,7 +2,7 @@ import { failureOf } from '../../mcp-app/view/failure.js'
 import { element, notify, part, rows } from './dom.js'
 import { follow, isUnfinished } from './follow.js'
 import { answerIn, argument, host, objectOf } from './host.js'
-import { isRecord, listOf } from './shape.js'
+import { changeOf, isRecord, listOf } from './shape.js'
 import { CANCELLED, verdictOf, verdictOfFailure, verdictOfLost } from './verdict.js'
 import { brief, contents, literal } from './words.js'
 
@@ -22,9 +22,9 @@ function conclude([badge, tone, notice]) {
   notify(notice, tone)
 }
 
-/** Any field of it may have been cut. @param {Record<string, any> | null} patch */
+/** @param {Record<string, any> | null} patch */
 function change(patch) {
-  const { op, path, from, value } = patch ?? {}
+  const { op, path, from, value } = changeOf(patch)
   const [label, tone] = OPERATIONS.get(op) ?? [brief(op), '']
   const target = path === '' ? 'the whole state' : brief(path)
   const place = element('span', 'grow code', op === 'move' ? `${brief(from)} to ${target}` : target)

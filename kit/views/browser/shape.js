@@ -17,9 +17,6 @@ export const isRecord = (value) => typeof value === 'object' && value !== null &
 /** @type {(value: any, unit: 'items' | 'keys' | 'characters') => number | undefined} */
 const lengthBeforeCut = (value, unit) => (Number.isInteger(value?.__cut?.[unit]) ? value.__cut[unit] : undefined)
 
-/** @param {string} text */
-export const countCharacters = (text) => text.replace(/[\u{10000}-\u{10ffff}]/gu, '.').length
-
 /** A list, or none if the value is something else. @param {unknown} value @returns {{ items: any[], length: number }} */
 export function listOf(value) {
   const items = Array.isArray(value) ? value : []
@@ -29,7 +26,7 @@ export function listOf(value) {
 
 /** @param {any} value @returns {Shape} */
 export function shapeOf(value) {
-  if (typeof value === 'string') return { kind: 'string', text: value, length: countCharacters(value) }
+  if (typeof value === 'string') return { kind: 'string', text: value, length: value.length }
   if (typeof value === 'number') return { kind: 'number', text: String(value) }
   if (typeof value === 'boolean') return { kind: 'boolean', text: String(value) }
   if (Array.isArray(value)) {
@@ -62,4 +59,18 @@ function opened(codec, wire) {
   }
   // Such a string describes the value, and is not the app's text, so it gets no quotes.
   return typeof wire === 'string' ? { kind: 'other', text: wire, codec } : { ...shape, codec }
+}
+
+/**
+ * A change as it applies to the app's own values. A patch steps into an envelope by its `wire`, which the app does
+ * not have. With no state at hand, a nested key of that name is taken for one, unless it is added or removed.
+ * @param {Record<string, any> | null} patch Any field of it may have been cut.
+ */
+export function changeOf(patch) {
+  const { op, path, from, value } = patch ?? {}
+  const steps = op === 'replace' ? /(?<=.)\/wire(?=\/|$)/g : /(?<=.)\/wire(?=\/)/g
+  const direct = (/** @type {unknown} */ pointer) => (typeof pointer === 'string' ? pointer.replace(steps, '') : pointer)
+  const isWire = typeof path === 'string' && path.endsWith('/wire')
+  const isDate = isWire && typeof value === 'string' && new Date(value).toJSON() === value
+  return { op, path: direct(path), from: direct(from), value: isDate ? { __codec: 'iso-date', wire: value } : value }
 }

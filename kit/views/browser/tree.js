@@ -1,6 +1,6 @@
 import { element, rows } from './dom.js'
 import { shapeOf } from './shape.js'
-import { brief, counted, literal, startOf } from './words.js'
+import { MAX_TEXT, brief, counted, literal } from './words.js'
 
 /** @typedef {import('./shape.js').Shape} Shape */
 /** @typedef {Shape & { kind: 'list' | 'record' }} Branch */
@@ -34,7 +34,7 @@ function children(branch, path) {
 function leaf(value) {
   const shape = shapeOf(value)
   const shown = element('span', shape.kind, literal(value))
-  const isPartial = shape.kind === 'string' && shape.length > startOf(shape.text).length
+  const isPartial = shape.kind === 'string' && shape.length > Math.min(shape.text.length, MAX_TEXT)
   return isPartial ? [shown, element('span', 'muted', ` ${counted(shape.length, 'character')}`)] : [shown]
 }
 

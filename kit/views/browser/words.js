@@ -4,7 +4,7 @@ import { shapeOf } from './shape.js'
 
 /** @typedef {import('./shape.js').Shape} Shape */
 
-const MAX_TEXT = 300
+export const MAX_TEXT = 300
 
 /** @type {(count: number, noun: string) => string} */
 export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
@@ -13,14 +13,11 @@ export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${
 export const andMore = (length, shown) =>
   shown > 0 ? `and ${(length - shown).toLocaleString('en')} more` : `${length.toLocaleString('en')} not shown`
 
-/** The characters of a text that fit, with none split. @param {string} text */
-export const startOf = (text, room = MAX_TEXT) => [...text.slice(0, 2 * room)].slice(0, room)
-
 /** @param {{ text: string, length?: number }} shape */
-function clipped({ text, length = 0 }, room = MAX_TEXT) {
-  const start = startOf(text, room)
-  const shown = start.join('')
-  return shown !== text || start.length < length ? `${shown}…` : text
+function clipped({ text, length = text.length }, room = MAX_TEXT) {
+  // Half of an emoji would show as a box.
+  const start = text.slice(0, room).replace(/[\ud800-\udbff]$/, '')
+  return start.length < length ? `${start}…` : text
 }
 
 /** @param {Date} date */
