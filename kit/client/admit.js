@@ -100,7 +100,7 @@ function admitMessage(app, wire, strict) {
     const words = () => options.describe?.(decoded, app.getState())
     return { status: 'admitted', wire: { type, ...payload }, decoded, needsApproval: requiresConfirm, words, warnings }
   } catch (error) {
-    return reject('invalid', `a value could not be decoded: ${app.describeError(error, wire).message}`)
+    return reject('invalid', `a value could not be decoded: ${app.describeError(error).message}`)
   }
 }
 

@@ -1,8 +1,8 @@
 /** @import { AnyOptions, Message } from './types.js' */
 import { createCatalog } from './catalog.js'
 import { createCodecs } from './codecs.js'
+import { createRedaction, StateTooLarge } from './redaction.js'
 import { createRegistry } from './registry.js'
-import { createScrub } from './secrets.js'
 import { isMessage } from './values.js'
 
 const STACK_LINES = 5
@@ -11,7 +11,7 @@ const POLL_MS = 200
 /** @typedef {ReturnType<typeof createApp>} App */
 
 /**
- * The app as the assistant may see it. Whatever is derived from state leaves the page through here, redacted.
+ * The app as the assistant may see it.
  * @param {AnyOptions} options
  */
 export function createApp(options) {
@@ -35,15 +35,7 @@ export function createApp(options) {
   /** A query or a fragment may hold a secret. @param {string} [href] */
   const url = (href = globalThis.location?.href) => (options.fullUrl ? href : href?.replace(/[?#].*/s, ''))
 
-  /** @param {unknown} state */
-  const toWire = (state) => codecs.encode(redactState(state)) ?? null
-
-  /**
-   * @param {unknown} [sent] what the assistant supplied, and so already knows
-   * @param {unknown[]} [states]
-   */
-  const scrubber = (sent, states = [getState()]) =>
-    createScrub(states, [sent, states.map((state) => redactState(state))])
+  const redaction = createRedaction(options, getState, codecs.encode)
 
   return {
     options,
@@ -54,9 +46,9 @@ export function createApp(options) {
     getState,
     url,
     visibleState,
-    toWire,
-    scrubber,
-    wireState: () => toWire(getState()),
+    redaction,
+    scrubber: redaction.pageText,
+    wireState: redaction.state,
 
     /**
      * Calls the listener whenever the state may have changed. With no store to say when, that is every so often.
@@ -71,29 +63,28 @@ export function createApp(options) {
 
     whereabouts() {
       if (!globalThis.document) return {}
-      return { url: url(), ...(options.root !== null && { title: scrubber()(document.title) }) }
+      return { url: url(), ...(options.root !== null && { title: redaction.text()(document.title) }) }
     },
 
     affordances() {
       if (!options.agentAffordances) return []
       const offered = options.agentAffordances(visibleState()).filter((m) => isMessage(m) && catalog.offers(m.type))
-      const types = offered.map(({ type }) => type)
-      return /** @type {Message[]} */ (codecs.encode(offered, scrubber(types)))
+      return /** @type {Message[]} */ (redaction.data(offered)).map((message, i) => ({ ...message, type: offered[i].type }))
     },
 
     context() {
       const context = options.agentContext?.(visibleState())
-      return context ? /** @type {import('./types.js').AgentContext} */ (codecs.encode(context, scrubber())) : null
+      return context ? /** @type {import('./types.js').AgentContext} */ (redaction.data(context)) : null
     },
 
     /**
      * @param {unknown} thrown
-     * @param {unknown} [sent]
      * @returns {{ message: string, stack?: string }}
      */
-    describeError(thrown, sent) {
+    describeError(thrown) {
+      if (thrown instanceof StateTooLarge) return { message: thrown.message }
       try {
-        const scrub = scrubber(sent)
+        const scrub = redaction.text()
         if (!(thrown instanceof Error)) return { message: scrub(String(thrown)) }
         const stack = thrown.stack && scrub(thrown.stack).split('\n', STACK_LINES).join('\n')
         return { message: scrub(`${thrown.name}: ${thrown.message}`), stack }

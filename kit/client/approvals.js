@@ -128,7 +128,7 @@ export function createApprovals(app, onCards) {
       try {
         summary = summaryOf(admission)
       } catch (error) {
-        return reject('invalid', `the app cannot say what this would do: ${app.describeError(error, wire).message}`)
+        return reject('invalid', `the app cannot say what this would do: ${app.describeError(error).message}`)
       }
       const id = randomUuid()
       const { intent, payload } = presentationOf(app, wire)

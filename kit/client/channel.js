@@ -29,10 +29,11 @@ export function shrinking(answer) {
 }
 
 /**
- * The sending half of one socket.
+ * The sending half of one socket, and the only way out of the tab.
  * @param {WebSocket} socket
+ * @param {(frame: object) => unknown} redact
  */
-export function createChannel(socket) {
+export function createChannel(socket, redact) {
   return {
     /**
      * @param {...object} forms of one frame, of which the first that fits is sent
@@ -42,7 +43,7 @@ export function createChannel(socket) {
       if (socket.readyState !== socket.OPEN) return false
       for (const frame of forms) {
         if (exceedsFrame(frame)) continue
-        const text = JSON.stringify(frame)
+        const text = JSON.stringify(redact(frame))
         // A UTF-16 unit takes at most three bytes, so most frames need no measuring.
         if (text.length * 3 > MAX_FRAME_BYTES && new Blob([text]).size > MAX_FRAME_BYTES) continue
         socket.send(text)

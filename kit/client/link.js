@@ -26,13 +26,14 @@ const FINAL_CLOSE_CODES = { 4001: 'superseded', 4002: 'expired' }
  * @param {Pairing} pairing
  * @param {object} listeners
  * @param {Promise<unknown>} [listeners.ready] the first socket waits for it
+ * @param {(frame: object) => unknown} listeners.redact is given every frame before it is sent
  * @param {(channel: Channel) => Peer} listeners.onOpen
  * @param {() => void} listeners.onUp the gateway accepted the `hello`
  * @param {() => void} listeners.onDown
  * @param {(ending: Ending) => void} listeners.onEnd
  * @returns {(isComingBack?: boolean) => void} closes it for good
  */
-export function keepLinked(pairing, { ready, onOpen, onUp, onDown, onEnd }) {
+export function keepLinked(pairing, { ready, redact, onOpen, onUp, onDown, onEnd }) {
   const lifetime = new AbortController()
   let failures = 0
   /** @type {((code?: number) => void) | null} Closes the current socket and silences its events. */
@@ -102,7 +103,7 @@ export function keepLinked(pairing, { ready, onOpen, onUp, onDown, onEnd }) {
     socket.onopen = () => {
       asking.abort()
       asking = new AbortController()
-      peer = onOpen(createChannel(socket))
+      peer = onOpen(createChannel(socket, redact))
     }
     socket.onmessage = ({ data }) => {
       const frame = parseFrame(data)

@@ -2,7 +2,7 @@
 /** @import { Answer } from './journal.js' */
 /** @import { LogEntry } from './types.js' */
 import { presentationOf } from './admit.js'
-import { MASK, namesSecret } from './secrets.js'
+import { MASK } from './secrets.js'
 import { isMessage, isRecord, own, shorten } from './values.js'
 
 const SHOWN_FIELDS = 3
@@ -65,7 +65,7 @@ export function entryForQuery(app, { id, args }, { status, error }) {
 export function subjectOf(app, id, message) {
   if (!isMessage(message)) return { id, intent: 'Send message' }
   const { intent, payload } = presentationOf(app, message)
-  const detail = summarize(payload)
+  const detail = summarize(Object(app.redaction.byName(payload)))
   return { id, intent: shorten(intent, LONGEST_NAME), variant: shorten(message.type, LONGEST_NAME), ...(detail && { detail }) }
 }
 
@@ -89,7 +89,7 @@ const firstFew = (parts, separator) =>
 /** @param {Record<string, unknown>} payload */
 function summarize(payload) {
   const fields = Object.entries(payload).map(([key, value]) => {
-    const shown = namesSecret(key) ? MASK : shorten(summarizeValue(value), LONGEST_VALUE)
+    const shown = value === MASK ? MASK : shorten(summarizeValue(value), LONGEST_VALUE)
     return `${shorten(key, LONGEST_VALUE)}=${shown}`
   })
   return firstFew(fields, ' ')

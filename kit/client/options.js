@@ -7,13 +7,14 @@ const FUNCTIONS = /** @type {const} */ ([
   'reducer',
   'dryRun',
   'redactState',
+  'trimState',
   'agentAffordances',
   'agentContext',
   'boundVariants',
   'fetch',
 ])
 const VALUES = ['name', 'store', 'actions', 'schema', 'version', 'baseUrl', 'agentDocs', 'root', 'codecs', 'storage']
-const POLICIES = ['dispatchPolicy', 'enforceRouteGates', 'confirmTimeoutMs', 'webmcp', 'fullUrl']
+const POLICIES = ['dispatchPolicy', 'enforceRouteGates', 'confirmTimeoutMs', 'webmcp', 'fullUrl', 'secretKeys']
 const STORE_METHODS = /** @type {const} */ (['getState', 'dispatch', 'subscribe'])
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
@@ -42,6 +43,9 @@ export function checkOptions(options) {
   const { webmcp = false } = options
   if (isRecord(webmcp)) refuseUnknownKeys(webmcp, ['safe'], 'webmcp')
   demand(typeof webmcp === 'boolean' || Array.isArray(webmcp?.safe), 'webmcp must be true, or { safe: [names of tools] }')
+  const { secretKeys = {} } = options
+  const isChoice = isRecord(secretKeys) && Object.values(secretKeys).every((choice) => typeof choice === 'boolean')
+  demand(isChoice, 'secretKeys must be an object with true or false under each key')
   for (const key of FUNCTIONS) {
     demand(options[key] === undefined || typeof options[key] === 'function', `${key} must be a function`)
   }

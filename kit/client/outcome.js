@@ -1,8 +1,11 @@
 // What came of an action, in the terms that the assistant is told.
 /** @import { App } from './app.js' */
+import { sizeOf } from './json.js'
 import { isRecord, shorten } from './values.js'
 
 const LONGEST_ERROR = 2000
+/** A server's may be a whole page. */
+const LONGEST_SERVER_ERROR = 525
 const LONGEST_RESULT = 1_000_000
 
 /**
@@ -38,7 +41,7 @@ export function promiseOf(given, signal) {
 }
 
 /** @type {(status: unknown, body: string) => string} */
-const serverSays = (status, body) => `The server answered ${status}. ${shorten(body, 500)}`.trim()
+const serverSays = (status, body) => `The server answered ${status}. ${body}`.trim()
 
 /** @param {any} value */
 async function lookInside(value) {
@@ -47,7 +50,7 @@ async function lookInside(value) {
   if (value?.error && Object.keys(value).every((key) => key === 'error' || value[key] == null)) throw value.error
   if (!(value instanceof Response)) return value
   const body = value.bodyUsed ? '' : await value.text()
-  if (!value.ok) throw new Error(serverSays(value.status, body))
+  if (!value.ok) throw Object.assign(new Error(serverSays(value.status, body)), { status: value.status })
   try {
     return JSON.parse(body)
   } catch {
@@ -66,39 +69,37 @@ function wordsOf(thrown) {
 /**
  * @param {App} app
  * @param {unknown} value
- * @param {unknown} [sent] what the assistant supplied
  * @returns {Ending}
  */
-export function succeeded(app, value, sent) {
+export function succeeded(app, value) {
   const outcome = 'succeeded'
   if (value === undefined) return { outcome }
   try {
-    const result = app.codecs.encode(value, app.scrubber(sent))
-    const text = JSON.stringify(result)
-    // Such as a Blob or an element, which would look like an empty object.
-    const isOpaque = text === '{}' && Object.prototype.toString.call(value) !== '[object Object]'
-    if (text === undefined || isOpaque) return { outcome, resultOmitted: 'it has no form in JSON' }
-    const isTooLong = text.length > LONGEST_RESULT
+    app.redaction.refresh()
+    const result = app.redaction.data(value)
+    if (result === undefined) return { outcome, resultOmitted: 'it has no form in JSON' }
+    const isTooLong = sizeOf(result, LONGEST_RESULT) > LONGEST_RESULT || JSON.stringify(result).length > LONGEST_RESULT
     return isTooLong ? { outcome, resultOmitted: `it is over ${LONGEST_RESULT} characters` } : { outcome, result }
   } catch (error) {
-    return { outcome, resultOmitted: app.describeError(error, sent).message }
+    return { outcome, resultOmitted: app.describeError(error).message }
   }
 }
 
 /**
  * @param {App} app
  * @param {unknown} thrown
- * @param {unknown} [sent] what the assistant supplied
  * @returns {Ending}
  */
-export function failed(app, thrown, sent) {
+export function failed(app, thrown) {
   let message
   try {
-    const scrub = app.scrubber(sent)
+    app.redaction.refresh()
     const words = wordsOf(thrown)
-    message = typeof words === 'string' ? scrub(words) : JSON.stringify(app.codecs.encode(thrown, scrub))
+    message = typeof words === 'string' ? app.redaction.text()(words) : JSON.stringify(app.redaction.data(thrown))
   } catch {
     // It cannot be redacted, so it stays in the page.
   }
-  return { outcome: 'failed', error: { message: shorten(message || 'the app gave no reason that can be sent', LONGEST_ERROR) } }
+  // Cut only now, as half a secret would not be found.
+  const longest = message?.startsWith('The server answered') && Object(thrown).status ? LONGEST_SERVER_ERROR : LONGEST_ERROR
+  return { outcome: 'failed', error: { message: shorten(message || 'the app gave no reason that can be sent', longest) } }
 }

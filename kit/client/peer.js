@@ -9,6 +9,7 @@ import { createWatches } from './watches.js'
 
 const LAP_VERSION = 2
 const LONGEST_NARRATION = 4000
+const STATE_READS = ['get_state', 'query_state', 'search_state']
 const TOO_LARGE = `the result is over ${MAX_FRAME_BYTES} bytes; read smaller parts with query_state`
 
 /**
@@ -43,14 +44,21 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
   async function onRpc({ id, tool, args }) {
     if (typeof id !== 'string') return
     if (typeof tool !== 'string') return fail(id, 'schema-error', 'invalid server frame')
-    const rpc = { id, tool, args: isRecord(args) ? args : {}, reply: (/** @type {object} */ result) => reply(id, result) }
+    /** @param {object} result */
+    const answer = (result) => {
+      if (STATE_READS.includes(tool)) app.redaction.markAsState(result)
+      reply(id, result)
+    }
+    const rpc = { id, tool, args: isRecord(args) ? args : {}, reply: answer }
+    app.redaction.refresh()
+    app.redaction.noteHeard([tool, { ...rpc.args, messageId: undefined }])
     const run = own(tools, tool)
     try {
       if (run) return await run(rpc)
       fail(id, 'invalid', `unknown tool: ${tool}`)
     } catch (thrown) {
       console.error(`lapgate: ${tool} failed`, thrown)
-      const { message, stack = '' } = app.describeError(thrown, args)
+      const { message, stack = '' } = app.describeError(thrown)
       fail(id, errorCode(thrown), stack.startsWith(message) ? stack : `${message}\n${stack}`.trim())
     }
     log(entryForRead(app, rpc, false))
@@ -67,6 +75,7 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
     'confirm-expire': ({ confirmId }) => typeof confirmId === 'string' && onCardExpired(confirmId),
     'log-push'({ entry }) {
       if (!isRecord(entry) || typeof entry.id !== 'string' || typeof entry.detail !== 'string') return
+      app.redaction.noteHeard([entry.intent, entry.detail])
       log({
         id: entry.id,
         at: typeof entry.at === 'number' ? entry.at : Date.now(),
@@ -84,6 +93,7 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
     },
   }
 
+  app.redaction.refresh()
   const greeting = hello(app)
   channel.send(greeting, { ...greeting, affordancesSample: [] })
   return {

@@ -18,18 +18,15 @@ export async function predict(app, wire) {
 
   const { reducer, dryRun } = app.options
   const state = app.getState()
-  const before = app.toWire(state)
+  const before = app.wireState()
   let outcome
   try {
     outcome = dryRun ? dryRun(admission.decoded) : reducer && { state: reducer(state, admission.decoded), effects: [] }
   } catch (thrown) {
-    return { status: 'reducer-threw', ...app.describeError(thrown, wire) }
+    return { status: 'reducer-threw', ...app.describeError(thrown) }
   }
   if (!outcome) return reject('unsupported', 'this app offers no dry runs')
 
-  return {
-    status: 'predicted',
-    stateDiff: diff(before, app.toWire(outcome.state)),
-    effects: app.codecs.encode(outcome.effects, app.scrubber(wire, [state, outcome.state])),
-  }
+  const { state: after, effects } = app.redaction.dryRun(outcome)
+  return { status: 'predicted', stateDiff: diff(before, after), effects }
 }

@@ -31,9 +31,9 @@ export async function runQuery(app, { name, input }, closed) {
   aborted.catch(() => {})
   try {
     const given = action.run(admission.decoded, { signal })
-    return succeeded(app, await Promise.race([promiseOf(given, signal) ?? given, aborted]), input)
+    return succeeded(app, await Promise.race([promiseOf(given, signal) ?? given, aborted]))
   } catch (thrown) {
-    return failed(app, thrown, input)
+    return failed(app, thrown)
   } finally {
     cancelTimer()
   }

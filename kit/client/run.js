@@ -65,7 +65,7 @@ export function prepareRun(app, { wire, action, decoded, warnings }, { waitFor, 
   function noteFault(kind, thrown) {
     if (faults.length < MAX_ERRORS) faults.push({ kind, thrown })
     // React does not throw a reducer's error at its caller, but reports it to the page meanwhile.
-    if (stage === 'starting' && !action) ending ??= failed(app, thrown, wire)
+    if (stage === 'starting' && !action) ending ??= failed(app, thrown)
   }
 
   function watch() {
@@ -82,24 +82,25 @@ export function prepareRun(app, { wire, action, decoded, warnings }, { waitFor, 
   /** @param {unknown} thrown */
   function fail(thrown) {
     console.error(`lapgate: '${wire.type}' failed`, thrown)
-    ending = failed(app, thrown, wire)
+    ending = failed(app, thrown)
   }
 
   /** @returns {boolean} whether it goes on after this call */
   function start() {
     watch()
+    app.redaction.noteRun(wire)
     let promise = null
     try {
       const given = action ? action.run(decoded, { signal: cancelling.signal }) : store?.dispatch(decoded)
       if (waitFor !== 'none') store?.flush?.()
       promise = promiseOf(given, cancelling.signal)
       // What `dispatch` returns at once is only the message again.
-      if (!promise) ending ??= succeeded(app, action && given, wire)
+      if (!promise) ending ??= succeeded(app, action && given)
     } catch (thrown) {
       fail(thrown)
       faults.push({ kind: 'error', thrown })
     }
-    promise?.then((result) => (ending ??= succeeded(app, result, wire)), fail).then(() => {
+    promise?.then((result) => (ending ??= succeeded(app, result)), fail).then(() => {
       if (stage === 'ended') return
       cancelLimit = setTimer(LONGEST_SETTLING_MS, hurry)
       settle()
@@ -146,20 +147,26 @@ export function prepareRun(app, { wire, action, decoded, warnings }, { waitFor, 
   /** @type {(ending: Ending) => Report} */
   function report(ending) {
     const url = app.url()
+    const durationMs = drains ? Math.round(performance.now() - before.at) : 0
+    // First, so that the errors are masked by the secrets of this state.
+    const changes = readChanges()
     const drain = {
       effectsObserved: drains ? commits : Number(waitFor === 'idle'),
-      durationMs: drains ? Math.round(performance.now() - before.at) : 0,
+      durationMs,
       timedOut: timedOut || ending.outcome === 'running',
-      errors: waitFor === 'none' ? [] : faults.map(({ kind, thrown }) => ({ kind, ...app.describeError(thrown, wire) })),
+      errors: waitFor === 'none' ? [] : faults.map(({ kind, thrown }) => ({ kind, ...app.describeError(thrown) })),
       ...(warnings.length > 0 && { warnings }),
     }
-    const known = { ...(url !== before.url && ending.outcome !== 'running' && { navigatedTo: url }), ...ending, drain }
+    return { ...(url !== before.url && ending.outcome !== 'running' && { navigatedTo: url }), ...ending, drain, ...changes }
+  }
+
+  function readChanges() {
     try {
       const state = app.wireState()
       // The journal keeps several reports, and must not keep several copies of a large state.
-      return { ...known, stateAfter: exceedsFrame(state) ? TOO_LARGE : state, stateDiff: diff(before.state, state) }
+      return { stateAfter: exceedsFrame(state) ? TOO_LARGE : state, stateDiff: diff(before.state, state) }
     } catch (error) {
-      return { ...known, detail: `The state after it could not be read: ${app.describeError(error, wire).message}` }
+      return { detail: `The state after it could not be read: ${app.describeError(error).message}` }
     }
   }
 

@@ -8,14 +8,17 @@ const SECRET = new RegExp(
   '(pass ?(word|wd|phrase|code)s?(confirm(ation)?|repeat|again|hash)?' +
     '|(api|access|secret|private|signing|encryption|master|license|session) ?keys?' +
     '|(access|refresh|auth|api|bearer|session|csrf) ?tokens?' +
-    '|\\b(pwd?|secrets?|credentials?|authorization|bearer|jwt|cookies?|csrf|xsrf|t?otp|cv[cv]|csc|ssn|mnemonic|token' +
+    '|\\b(pwd|secrets?|credentials?|authorization|bearer|jwt|cookies?|csrf|xsrf|t?otp|cv[cv]|csc|ssn|mnemonic|token' +
     '|pin( ?code| number)?|(seed|recovery) phrase|credit ?card|social security number' +
     '|(card|cc) ?(number|num|no)|(security|verification|recovery|backup|access|auth|otp|mfa|fa|one time) codes?)' +
-    '|(^|\\b(user|admin|db|smtp|new|old|confirm) )pass)$',
+    '|(^|\\b(user|admin|db|smtp|new|old|confirm) )(pass|pw))$',
 )
 
 /** A token or a pin of another kind. */
 const LOOKALIKE = /\b((page|next|continuation|sync|cancel|design|color|max|min|per) token|(map|location) pin)$/
+
+/** A random id falls into scraps, and its last may happen to be `pin` or `otp`. */
+const RANDOM_ID = /(\b\w\w? .*){3}\b(?!key)\w{3}$/
 
 /** @param {string} name */
 export const wordsOf = (name) =>
@@ -32,5 +35,5 @@ export const wordsOf = (name) =>
  */
 export function namesSecret(name) {
   const words = wordsOf(name).replace(SAME_THING, '')
-  return SECRET.test(words) && !LOOKALIKE.test(words)
+  return SECRET.test(words) && !LOOKALIKE.test(words) && !RANDOM_ID.test(words)
 }

@@ -1,53 +1,84 @@
-import { namesSecret } from './secret-names.js'
+// Masks secrets inside text.
 
-export { namesSecret }
+export { namesSecret } from './secret-names.js'
 
 export const MASK = '[redacted]'
 
 // A shorter secret would match inside ordinary words, so it is masked only where it is the whole text.
-const SHORTEST_EMBEDDED_SECRET = 6
+export const SHORTEST_EMBEDDED_SECRET = 6
+/** At three bits a character, a hash holds just so many characters. */
+const HASHES = 1 << (3 * SHORTEST_EMBEDDED_SECRET)
+
+const NAMED_VALUE = /([?&#]([\w.-]{1,40})=)[^?&#\s"']+|("([\w.-]{1,40})": ?")[^"]+/g
+const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/g
 
 /** @typedef {(text: string) => string} Scrub */
 
 /** @type {Scrub} */
 export const maskAll = (text) => text && MASK
 
+/** @type {(hash: number, text: string, index: number) => number} */
+const roll = (hash, text, index) => ((hash << 3) ^ text.charCodeAt(index)) & (HASHES - 1)
+
 /**
- * Masks strings that redaction took out of the state wherever else they turn up: in the DOM, an error, an effect.
- * Text that the assistant can read anyway stays, or it could test guesses by seeing which come back masked.
- * @param {unknown} whole the app's state
- * @param {unknown} readable the redacted state, and whatever the assistant has just sent
- * @returns {Scrub}
+ * Looks for any number of secrets in one pass over a text.
+ * @param {Set<string> | Map<string, unknown>} secrets
+ * @returns {(text: string, hides: (secret: string) => unknown) => string} `hides` is asked about each that is found
  */
-export function createScrub(whole, readable) {
-  const known = stringsIn(readable, namesSecret)
-  const hidden = [...stringsIn(whole, () => false)].filter((text) => text.trim() && !known.has(text))
-  hidden.sort((a, b) => b.length - a.length)
+export function createMasker(secrets) {
+  if (secrets.size === 0) return (text) => text
+  /** The lengths of the secrets, by the hash of their start. @type {Map<number, Set<number>>} */
+  const lengths = new Map()
+  const isStart = new Uint8Array(HASHES)
+  for (const secret of secrets.keys()) {
+    if (secret.length < SHORTEST_EMBEDDED_SECRET) continue
+    let hash = 0
+    for (let i = 0; i < SHORTEST_EMBEDDED_SECRET; i++) hash = roll(hash, secret, i)
+    lengths.set(hash, (lengths.get(hash) ?? new Set()).add(secret.length))
+    isStart[hash] = 1
+  }
 
-  /** @type {(text: string, secret: string) => boolean} */
-  const reveals = (text, secret) =>
-    (secret.length < SHORTEST_EMBEDDED_SECRET ? text.trim() === secret : text.includes(secret)) &&
-    ![...known].some((visible) => visible.includes(secret))
-
-  return (text) => hidden.reduce((rest, secret) => (reveals(rest, secret) ? rest.replaceAll(secret, MASK) : rest), text)
+  return (text, hides) => {
+    const bare = text.trim()
+    if (bare.length < SHORTEST_EMBEDDED_SECRET && secrets.has(bare) && hides(bare)) return text.replace(bare, MASK)
+    let [masked, done, hash] = ['', 0, 0]
+    for (let i = 0; i < text.length; i++) {
+      hash = roll(hash, text, i)
+      const start = i + 1 - SHORTEST_EMBEDDED_SECRET
+      if (!isStart[hash] || start < 0) continue
+      for (const length of lengths.get(hash) ?? []) {
+        const found = text.slice(start, start + length)
+        if (start + length <= done || !secrets.has(found) || !hides(found)) continue
+        if (start >= done) masked += text.slice(done, start) + MASK
+        done = start + length
+      }
+    }
+    return done > 0 ? masked + text.slice(done) : text
+  }
 }
 
 /**
- * @param {unknown} root
- * @param {(key: string) => boolean} skipsKey
+ * Masks what a text itself names as a secret: in the query of an address, before its host, or in JSON.
+ * @param {string} text
+ * @param {(name: string) => boolean} isSecret
  */
-function stringsIn(root, skipsKey) {
-  /** @type {Set<string>} */
-  const strings = new Set()
-  // A Set visits what is added during iteration, and each value once, so cycles end.
-  const values = new Set([root])
-  for (const value of values) {
-    if (typeof value === 'string') strings.add(value)
-    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || value instanceof EventTarget) continue
-    const entries = value instanceof Map || value instanceof Set ? value.entries() : Object.entries(value)
-    for (const [key, child] of entries) {
-      if (typeof key !== 'string' || !skipsKey(key)) values.add(child)
-    }
+export function maskNamedInText(text, isSecret) {
+  if (!/=|":|:\/\//.test(text)) return text
+  return text
+    .replace(NAMED_VALUE, (all, param, name, field, key) => (isSecret(name ?? key) ? (param ?? field) + MASK : all))
+    .replace(URL_PASSWORD, `$1${MASK}`)
+}
+
+/**
+ * A secret as it may be written elsewhere: in an address, in JSON, without `Bearer`, or with its digits grouped.
+ * @param {string} secret
+ */
+export function spellingsOf(secret) {
+  if (/^\d[\d -]{11,22}$/.test(secret)) {
+    return [secret, ...['', ' ', '-'].map((gap) => secret.replace(/\D/g, '').replace(/.{4}(?=.)/g, `$&${gap}`))]
   }
-  return strings
+  if (!/[^\w.-]/.test(secret)) return [secret]
+  const inQuery = String(new URLSearchParams([['', secret]])).slice(1)
+  const inPath = encodeURIComponent(secret.toWellFormed())
+  return [secret, secret.replace(/^(Bearer|Basic|Token) (?=.{6})/, ''), inQuery, inPath, JSON.stringify(secret).slice(1, -1)]
 }

@@ -139,7 +139,7 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
         await send(rpc)
       } catch (thrown) {
         const { msg } = rpc.args
-        lastTrouble = `LAST DISPATCH ERRORED MID-FLIGHT: ${Object(msg).type}: ${app.describeError(thrown, msg).message}`
+        lastTrouble = `LAST DISPATCH ERRORED MID-FLIGHT: ${Object(msg).type}: ${app.describeError(thrown).message}`
         throw thrown
       }
     },

@@ -12,6 +12,7 @@ export const createSlots = (storage, scope) => ({
   pairing: createSlot(storage, `lapgate:pairing:${scope}`),
   journal: createSlot(storage, `lapgate:journal:${scope}`),
   feed: createSlot(storage, `lapgate:feed:${scope}`),
+  guessed: createSlot(storage, `lapgate:guessed:${scope}`),
 })
 
 /**

@@ -78,6 +78,8 @@
  * @property {(state: State, message: Msg) => State} [reducer] A pure reducer, for dry runs.
  * @property {(message: Msg) => { state: State, effects: unknown[] } | null} [dryRun] Instead of `reducer`.
  * @property {(state: State) => unknown} [redactState] Returns a copy without what the assistant must not see.
+ * @property {(state: State) => unknown} [trimState] Returns a copy without what it need not read. Sees redacted state.
+ * @property {Record<string, boolean>} [secretKeys] Keys that do, or do not, hold a secret, whatever their names suggest.
  * @property {AgentDocs} [agentDocs]
  * @property {(state: State) => Msg[]} [agentAffordances] Ready-made messages to offer. Sees redacted state.
  * @property {(state: State) => AgentContext} [agentContext] What the person is doing. Sees redacted state.

@@ -62,10 +62,12 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd })
   }
 
   save(THIS_PAGE)
+  app.redaction.keepGuessesIn(slots.guessed)
   holdPairing(pairing.tid, closed)
   runner.recover(arrival === 'next-page')
   const unlink = keepLinked(pairing, {
     ready,
+    redact: app.redaction.frame,
     onOpen(channel) {
       const peer = startPeer(channel, { app, tools, log, onPresence, onCardExpired: (id) => approvals.refuse(id, 'expired') })
       outbox.attach(channel)

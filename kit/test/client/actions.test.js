@@ -115,7 +115,7 @@ test('an outcome is what the function gave or threw, however it says so', async 
     [async () => ({ id: 1, password: 'hunter2' }), { outcome: 'succeeded', result: { id: 1, password: '[redacted]' } }],
     [async () => Response.json({ id: 2 }), { outcome: 'succeeded', result: { id: 2 } }],
     [() => rtk(Promise.resolve(3)), { outcome: 'succeeded', result: 3 }],
-    [() => loop, { outcome: 'succeeded', resultOmitted: /circular at \/self/ }],
+    [() => loop, { outcome: 'succeeded', result: { self: { __codec: 'ref', wire: '' } } }],
     [() => 'x'.repeat(5_000_000), { outcome: 'succeeded', resultOmitted: /over 1000000/ }],
     [() => JSON.parse('{'), { outcome: 'failed', error: /JSON/ }],
     [() => Promise.reject(new Error('no funds on key-12345')), { outcome: 'failed', error: /^no funds on \[redacted\]$/ }],
@@ -125,7 +125,9 @@ test('an outcome is what the function gave or threw, however it says so', async 
     [async () => ({ error: { status: 'FETCH_ERROR' } }), { outcome: 'failed', error: /FETCH_ERROR/ }],
     [async () => ({ type: 'a/rejected', error: { message: 'no' }, meta: { requestStatus: 'rejected' } }), { outcome: 'failed', error: /^no$/ }],
     [async () => ({ build: 7, error: 'red' }), { outcome: 'succeeded', result: { build: 7, error: 'red' } }],
-    [() => new Blob(['x']), { outcome: 'succeeded', resultOmitted: /no form in JSON/ }],
+    [() => ({ file: new Blob(['x']) }), { outcome: 'succeeded', result: { file: { __codec: 'blob', wire: { type: '', bytes: 1 } } } }],
+    [() => () => {}, { outcome: 'succeeded', resultOmitted: /no form in JSON/ }],
+    [async () => new Response(`${' .'.repeat(246)}key-12345${' .'.repeat(99)}`, { status: 500 }), { outcome: 'failed', error: /\.\[redact.{0,3}…$/ }],
     [async () => new Response('sold out', { status: 410 }), { outcome: 'failed', error: /^The server answered 410\. sold out$/ }],
   ]
   const actions = Object.fromEntries(cases.map(([run], i) => [`a${i}`, action(run)]))

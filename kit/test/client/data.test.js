@@ -3,7 +3,6 @@ import { test } from 'node:test'
 import { createCodecs } from '../../client/codecs.js'
 import { diff } from '../../client/diff.js'
 import { resolveLoosely, resolvePointer } from '../../client/pointer.js'
-import { createScrub, namesSecret } from '../../client/secrets.js'
 import { shorten } from '../../client/values.js'
 
 const { encode, decode } = createCodecs()
@@ -31,7 +30,7 @@ test('dates, maps, sets and big integers cross the wire and back', () => {
 
 test('other values encode as JSON.stringify would', () => {
   const shared = { n: 1 }
-  const value = { f() {}, u: undefined, list: [undefined, NaN], bad: new Date(NaN), url: new URL('http://a/'), shared, again: shared }
+  const value = { f() {}, u: undefined, list: [undefined], boxed: Object('a'), own: new (class { n = 1 })(), url: new URL('http://a/'), shared, again: shared }
   assert.deepEqual(encode(value), JSON.parse(JSON.stringify(value)))
 })
 
@@ -49,32 +48,62 @@ test('unknown codecs, envelopes with other keys and __proto__ stay plain data', 
   }
 })
 
-test('a cycle is reported with its path', () => {
-  const state = { tree: [{}] }
-  state.tree[0].parent = state
-  assert.throws(() => encode(state), /circular at \/tree\/0\/parent/)
-})
+const envelope = (__codec, wire) => ({ __codec, wire })
 
-test('strings under a password key are masked at any depth', () => {
-  for (const name of ['password', 'newPassword', 'password_confirmation', 'password2', 'user[password]', 'PASSPHRASE']) {
-    assert.ok(namesSecret(name), name)
+test('what JSON has no form for arrives as a short description', () => {
+  class Money {
+    #cents = 250
+    get cents() { return this.#cents }
+    get broken() { throw new Error('no') }
   }
-  assert.deepEqual(encode({ password: { value: 'x', touched: true }, oldPassword: '', passwordError: 'too short' }), {
-    password: { value: '[redacted]', touched: true },
-    oldPassword: '',
-    passwordError: 'too short',
-  })
+  class Endless {
+    get next() { return new Endless() }
+  }
+  const form = new FormData()
+  form.append('photo', new File(['abc'], 'cat.png', { type: 'image/png' }))
+  const error = Object.assign(new TypeError('no fuel', { cause: 'leak' }), { status: 7 })
+  const next = (wire) => envelope('instance', { class: 'Endless', next: wire })
+  for (const [value, name, wire] of [
+    [error, 'error', { name: 'TypeError', message: 'no fuel', cause: 'leak', status: 7 }],
+    [new DOMException('Stopped', 'AbortError'), 'error', { name: 'AbortError', message: 'Stopped' }],
+    [/a+/g, 'regexp', '/a+/g'],
+    [NaN, 'number', 'NaN'],
+    [-Infinity, 'number', '-Infinity'],
+    [Symbol('idle'), 'symbol', 'idle'],
+    [new Date(NaN), 'invalid-date', 'Invalid Date'],
+    [new Float32Array([1, 2]), 'binary', { type: 'Float32Array', bytes: 8, length: 2, start: [1, 2] }],
+    [Buffer.alloc(9e6), 'binary', { type: 'Uint8Array', bytes: 9e6, length: 9e6, start: Array(16).fill(0) }],
+    [new ArrayBuffer(9e6), 'binary', { type: 'ArrayBuffer', bytes: 9e6 }],
+    [form, 'fields', { photo: envelope('blob', { name: 'cat.png', type: 'image/png', bytes: 3 }) }],
+    [new URLSearchParams('a=1&b=2&a=3'), 'fields', { a: ['1', '3'], b: '2' }],
+    [new Headers({ Accept: '*/*' }), 'fields', { accept: '*/*' }],
+    [new Promise(() => {}), 'opaque', 'Promise'],
+    [new WeakMap(), 'opaque', 'WeakMap'],
+    [new (class Vault { #n = 1; open() { return this.#n } })(), 'opaque', 'Vault'],
+    [new Money(), 'instance', { class: 'Money', cents: 250 }],
+    [new Endless(), 'instance', next(next(envelope('opaque', 'Endless'))).wire],
+  ]) {
+    assert.deepEqual(encode([value]), [envelope(name, wire)])
+  }
 })
 
-test('redacted strings are masked in other text, but guesses at them are not', () => {
-  const whole = { key: 'sk-12345', pin: '1234', notes: new Map([[1, 'private note']]), title: 'public' }
-  const scrub = createScrub(whole, { title: 'public' })
-  assert.equal(scrub('public: Bearer sk-12345, private note'), 'public: Bearer [redacted], [redacted]')
-  assert.equal(scrub(' 1234 '), ' [redacted] ')
-  assert.equal(scrub('room 12345'), 'room 12345')
+test('a cycle points to where its object is, and a graph is copied once', () => {
+  const tree = { 'a/b': new Map([[1, { children: [] }]]) }
+  const node = tree['a/b'].get(1)
+  node.children.push({ parent: node })
+  const wire = encode(tree)
+  const { parent } = wire['a/b'].wire[0][1].children[0]
+  assert.deepEqual(parent, envelope('ref', '/a~1b/wire/0/1'))
+  assert.equal(resolvePointer(wire, parent.wire).value, wire['a/b'].wire[0][1])
 
-  const guesses = 'sk-12344 sk-12345 sk-12346'
-  assert.equal(createScrub({ ...whole, guesses }, { guesses })(guesses), guesses)
+  const people = Array.from({ length: 30 }, (_, id) => ({ id }))
+  for (const person of people) person.friends = people.filter((other) => other !== person)
+  assert.equal(JSON.stringify(encode(people)).match(/"id"/g).length, 30)
+})
+
+test('a chain that is too deep to copy says so where it ends', () => {
+  const chain = Array(20_000).fill().reduce((next) => ({ next }), null)
+  assert.match(JSON.stringify(encode(chain)), /"next":{"__codec":"opaque","wire":"nested over 1000 deep"}/)
 })
 
 test('shortening never splits a surrogate pair', () => {

@@ -164,14 +164,17 @@ test('bad frames are dropped or answered, and the socket lives on', async (t) =>
   ])
 })
 
-test('state that cannot be encoded is an error, and stops a dispatch before it runs', async (t) => {
+test('a state past the limit is refused with the way to trim it, and stops a dispatch before it runs', async (t) => {
   muteErrors(t)
-  const loop = {}
-  loop.self = loop
-  const { peer, store } = await openGarden(t, { store: createStore(gardenReducer, { loop }) })
-  const { code, detail } = await peer.ask('send_message', { msg: { type: 'set' } })
-  assert.equal(code, 'internal')
-  assert.match(detail, /circular at \/loop\/self/)
+  const store = createStore(gardenReducer, { plants: [], photos: Array(101).fill('x'.repeat(1_000_000)) })
+  const trimmed = await openGarden(t, { store, trimState: ({ plants }) => ({ plants }) })
+  assert.deepEqual(await trimmed.peer.rpc('get_state'), { state: { plants: [] } })
+  const { peer } = await openGarden(t, { store })
+  for (const tool of ['observe', 'get_state', 'send_message']) {
+    const { code, detail } = await peer.ask(tool, { msg: { type: 'set' } })
+    assert.equal(code, 'state-too-large')
+    assert.match(detail, /^The app's state is over 100000000 characters of JSON.* trimState option\.$/)
+  }
   assert.deepEqual(store.received, [])
   assert.match((await peer.rpc('describe_context')).context.hints[0], /^LAST DISPATCH ERRORED MID-FLIGHT: set/)
 })

@@ -139,6 +139,7 @@ test('a codec cannot change the type that was checked, and a bad value is refuse
 
 for (const [mistake, message] of [
   [{ redact: () => ({}) }, /no key 'redact'/],
+  [{ secretKeys: ['iban'] }, /secretKeys must be an object/],
   [{ schema: undefined }, /schema is empty/],
   [{ schema: Promise.resolve(GARDEN_SCHEMA) }, /schema must be an object/],
   [{ schema: { sell: { dispatchMode: 'human-only' } } }, /schema has no key 'sell'/],
