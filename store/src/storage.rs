@@ -16,7 +16,7 @@ pub const REWEIGH_MS: u64 = 300_000;
 pub const SURVEY_SLICE: usize = 64;
 
 /// What Redis takes for a user's pairing with one handle, and for a session, from measurements on Redis 8.
-const PAIRING_BYTES: u64 = 2300;
+const PAIRING_BYTES: u64 = 2100;
 const SESSION_BYTES: u64 = 800;
 
 /// About what a realm takes in Redis when it is at all of its ceilings at once.

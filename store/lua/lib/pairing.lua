@@ -12,7 +12,7 @@ local function readPairing(key)
 end
 
 -- Each handle is a field "h:<hash>", which holds "<last seen> <schema hash>".
--- Each reader is a field "r:<hash of its handle>", which holds "<last seen> <notes>".
+-- Each reader is a field "r:<start of its handle's hash>", which holds "<last seen> <notes>".
 local HANDLE, READER = 'h:', 'r:'
 
 local function hashesOf(pairing, kind)

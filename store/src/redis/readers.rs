@@ -10,6 +10,11 @@ use super::{
 };
 use crate::*;
 
+/// A reader is no secret, and needs only to differ from the few others of its pairing.
+fn short_name(reader: Digest) -> String {
+    reader.to_string().chars().take(16).collect()
+}
+
 #[async_trait]
 impl Readers for RedisStore {
     async fn gate_reader(
@@ -29,7 +34,7 @@ impl Readers for RedisStore {
             rules.rate.count(),
             rules.rate.window_ms(),
             charge,
-            reader,
+            reader.map(short_name),
         );
         let mut items: Items =
             self.run::<Vec<Value>>(&LUA.gate_call, &[keys::pairing(key)], arguments).await?.into();
@@ -37,6 +42,6 @@ impl Readers for RedisStore {
     }
 
     async fn note_reader(&self, key: PairingKey<'_>, reader: Digest, notes: &str, cap: u64) -> Result<()> {
-        self.run(&LUA.note_reader, &[keys::pairing(key)], (reader, notes, cap)).await
+        self.run(&LUA.note_reader, &[keys::pairing(key)], (short_name(reader), notes, cap)).await
     }
 }
