@@ -14,7 +14,7 @@ use lapgate_core::{
     refusal::Refusal,
     replica::{RealmServices, Replica},
 };
-use lapgate_mcp::{apps::Apps, cancel::Cancellations, server::Server};
+use lapgate_mcp::{apps::Apps, cancel::Cancellations, reading::Budget, server::Server};
 use lapgate_store::Digest;
 use tower::{ServiceBuilder, ServiceExt, service_fn, util::BoxCloneSyncService};
 
@@ -96,6 +96,7 @@ impl Sites<'_> {
         let endpoint = Endpoint {
             realm: services.name,
             server,
+            result_budget: realm.result_budget.map(Budget::of),
             origins: origins.clone(),
             flood_limit,
             sessions: services.sessions.clone(),

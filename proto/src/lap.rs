@@ -159,16 +159,27 @@ impl Call {
         let action_id = || string("actionId", "actionId must be a string");
         let read = |tool, args: Object| Self::Read { route, tool, args: args.finish(), variant: None };
         let args = Object::new();
+        // With `within`, lapgate's client sends only a part of a state.
+        let narrowed = |mut args: Object| {
+            if fields.get("within").is_some() {
+                for key in ["within", "offset", "limit", "query"] {
+                    args = args.optional(key, fields.get(key));
+                }
+            }
+            args
+        };
         Ok(match route {
             Route::Describe => Self::Describe,
+            Route::Observe if fields.get("within").is_some() => read("observe", narrowed(args)),
             Route::Observe => Self::Observe,
             Route::State => {
                 let path = fields.get("path").map(|_| string("path", "path must be a string")).transpose()?;
-                read("get_state", args.optional("path", path))
+                read("get_state", narrowed(args.optional("path", path)))
             }
-            Route::QueryState => {
-                read("query_state", args.raw("path", string("path", "path must be a string")?.json()))
-            }
+            Route::QueryState => read(
+                "query_state",
+                narrowed(args.raw("path", string("path", "path must be a string")?.json())),
+            ),
             Route::Actions => read("list_actions", args),
             Route::QueryDom => {
                 let multiple = fields.get("multiple").is_some_and(Raw::is_truthy);
@@ -335,8 +346,13 @@ mod tests {
     fn every_call_survives_the_relay() {
         let body = r#"{"path":"/\ud83d","name":"n","multiple":1,"msg":{"type":"t"},"confirmId":"c","actionId":"a","input":[1],"text":"x","intent":"i","n":3.7,"kind":"k","timeoutMs":7}"#;
         for route in Route::ALL {
-            let call = Call::parse(route, body).unwrap();
-            assert_eq!(Call::parse(Route::from_path(call.route().path()).unwrap(), &call.body()), Ok(call));
+            for body in [body, &body.replace(r#""n":"#, r#""within":9,"offset":1,"query":"q","n":"#)] {
+                let call = Call::parse(route, body).unwrap();
+                assert_eq!(
+                    Call::parse(Route::from_path(call.route().path()).unwrap(), &call.body()),
+                    Ok(call)
+                );
+            }
         }
     }
 

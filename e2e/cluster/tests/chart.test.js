@@ -155,6 +155,7 @@ test('a full configuration reaches the gateway unchanged, and its pod waits out 
     ...PUBLIC.realms.shop, quota, allowedOrigins: ['https://a.test'], allowAnonymous: false, denyMessageTypes: [],
     identity: { trustedHeader: { name: 'x-user' } }, views: { observe: null }, lapBasePath: '/lap', slidingTtlMs: 3600000,
     pairingGraceMs: 1200000, tokenTtlMs: 86400000, serverName: 'shop', serverVersion: '1.0', connectDescription: 'a: b\nc',
+    resultBudget: 10000,
   }
   const config = {
     trustProxy: 1, audit: false, demo: false, floodRate: '5/second', maxConnections: 1000000, drainMs: 10000,

@@ -61,7 +61,7 @@ test("the official client uses LLui's 16 tools, each request on the next replica
   assert.deepEqual(await use('disconnect_session'), { status: 'disconnected' })
   toolFails(await tool('get_state'), NOT_CONNECTED)
   const unused = (await client.listTools()).tools.map(({ name }) => name).filter((name) => !used.has(name))
-  assert.deepEqual(unused, ['get_action_result', 'run_query'])
+  assert.deepEqual(unused, ['search_state', 'get_action_result', 'run_query'])
   assert.equal(used.size, 16)
 
   const metrics = JSON.stringify(await Promise.all(fleet.replicas.map((replica) => replica.metrics())))

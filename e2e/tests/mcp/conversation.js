@@ -66,6 +66,11 @@ export async function converse({ tool, tools, version, assertLacks = assertTabLa
     if (tools.some((tool) => tool.name === name)) await assertLacks(call(name, args))
   }
 
+  if (tools.some((tool) => tool.name === 'search_state')) {
+    const [found] = (await use('search_state', { query: 'CRÈME' })).matches
+    assert.deepEqual(found.record, tab.state.todos.at(-1))
+  }
+
   assert.deepEqual(await use('disconnect_session'), { status: 'disconnected' })
   assertFails(await call('get_state'), /connect_session/)
   assert.deepEqual([...used].sort(), tools.map(({ name }) => name).sort())

@@ -35,7 +35,7 @@ for (const [accept, type] of [
   test(`${accept ? `Accept: ${accept}` : 'no Accept'} is answered with ${type}`, async (t) => {
     assert.equal((await readState(t, accept && { accept })).headers['content-type'], type)
     const modern = await modernRpc(url, 'tools/list', {}, { headers: { accept } })
-    assert.deepEqual([modern.headers['content-type'], modern.body.result.tools.length], [type, 18])
+    assert.deepEqual([modern.headers['content-type'], modern.body.result.tools.length], [type, 19])
   })
 }
 

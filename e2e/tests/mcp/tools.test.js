@@ -11,6 +11,9 @@ const clients = {
 }
 const lists = { endpoint: await clients.endpoint.listTools(), bridge: await clients.bridge.listTools() }
 
+/** connect_session and get_state describe these for all tools. */
+const DESCRIBED_ONCE = ['budget', 'path', 'offset', 'limit']
+
 const namesOf = (tools, match = () => true) => tools.filter(match).map(({ name }) => name)
 
 /** The rows of the first table under a heading, as lists of cells with no code marks. */
@@ -30,7 +33,7 @@ for (const [door, { tools }] of Object.entries(lists)) {
   })
 
   test(`${door}: each tool has a title and a description, and each argument a plain type and a description`, () => {
-    assert.equal(new Set(tools.map(({ title }) => title)).size, 18)
+    assert.equal(new Set(tools.map(({ title }) => title)).size, 19)
     const check = (path, { properties = {} }) => {
       for (const [name, property] of Object.entries(properties)) {
         assert.match(property.type, /^(string|number|integer|boolean|object)$/, `${path}.${name}`)
@@ -40,7 +43,7 @@ for (const [door, { tools }] of Object.entries(lists)) {
     for (const { name, title, description, inputSchema } of tools) {
       assert.ok(title && description, name)
       assert.ok(
-        Object.values(inputSchema.properties).every(({ description }) => description),
+        Object.entries(inputSchema.properties).every(([name, { description }]) => description || DESCRIBED_ONCE.includes(name)),
         name,
       )
       assert.doesNotMatch(JSON.stringify(inputSchema), /"(\$ref|anyOf|oneOf|allOf|x-mcp-header)"/, name)
@@ -75,7 +78,7 @@ for (const [door, { tools }] of Object.entries(lists)) {
     )
     const documented = table(doc, 'Arguments').flatMap(([tool, argument, type, fallback]) => {
       const isRequired = ['required', `required by the ${door}`].includes(fallback)
-      const owners = tool === 'all others' ? namesOf(tools).slice(1) : [tool]
+      const owners = tool === 'all others' ? namesOf(tools).slice(1) : tool.split(', ')
       return owners.map((owner) => `${owner} ${argument} ${type} ${isRequired}`)
     })
     const offered = tools.flatMap(({ name, inputSchema: { properties, required = [] } }) =>

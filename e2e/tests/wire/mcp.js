@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { ACTIONS, HELLO, McpSession, mint, sleep, until } from '../../harness/index.js'
 import { DESCRIPTION, REMOVE, eq, fails, is, ok, show, toolFails, unknownToken, wireCase } from './support.js'
 
-const OUR_OWN_TOOLS = ['get_action_result', 'run_query']
+const OUR_OWN_TOOLS = ['search_state', 'get_action_result', 'run_query']
 const NOT_CONNECTED = /^Not connected/
 
 wireCase('mcp/lists-the-sixteen-tools-of-LLui', async (t) => {

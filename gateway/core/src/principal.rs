@@ -53,6 +53,15 @@ impl Principal<'_> {
         }
     }
 
+    /// The hash of the handle that `connect_session` made for it.
+    pub(crate) fn reader(self) -> Option<Digest> {
+        match self {
+            Self::Token(_) => None,
+            Self::Handle(handle) => handle.digest().ok(),
+            Self::Session { binding, .. } => Some(binding.handle),
+        }
+    }
+
     /// What the gate is to check.
     pub(crate) fn secret(self) -> Result<Secret, Refusal> {
         Ok(match self {

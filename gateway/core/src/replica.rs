@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use lapgate_store::{LogStorage, Store};
+use lapgate_store::{LogStorage, Readers, Store};
 use tokio::{task::JoinSet, time::Instant};
 
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
     realm::{Realm, Settings},
     relay::{Answerer, Links, Network, OnCancel, Relay},
     secret_index::SecretIndex,
-    sessions::{Bindings, Guesses, Sessions, ToolCalls},
+    sessions::{Bindings, Guesses, ReaderNotes, Sessions, ToolCalls},
     sockets::Sockets,
     storage::Storage,
     tabs::{Crowd, Descriptions, TabServices, Tabs},
@@ -37,8 +37,9 @@ pub struct Parts {
     pub keyring: Arc<Keyring>,
     pub buffers: Arc<Buffers>,
     pub store: Arc<dyn Store>,
-    /// The same back end as `store`.
+    /// This and `readers` are the same back end as `store`.
     pub log_storage: Arc<dyn LogStorage>,
+    pub readers: Arc<dyn Readers>,
     pub network: Arc<dyn Network>,
     pub meter: Arc<dyn Meter>,
     /// `None` turns the audit log off.
@@ -152,7 +153,8 @@ impl Shared {
         let secrets = Arc::new(SecretIndex::new(realm.clone()));
         let owners = Arc::new(Owners { realm: realm.clone(), relay: relay.clone() });
 
-        let gate = Arc::new(Gate { realm: realm.clone(), quotas: quotas.clone() });
+        let gate =
+            Arc::new(Gate { realm: realm.clone(), quotas: quotas.clone(), readers: parts.readers.clone() });
         let calls = Arc::new(Calls {
             realm: name,
             secrets: secrets.clone(),
@@ -180,11 +182,17 @@ impl Shared {
             requests: Limiter::new(Sessions::REQUEST_RATE, 1),
         });
         let guesses = Arc::new(Guesses::new(secrets.clone()));
+        let notes = Arc::new(ReaderNotes {
+            realm: realm.clone(),
+            quotas: quotas.clone(),
+            readers: parts.readers.clone(),
+        });
         let tool_calls = Arc::new(ToolCalls {
             realm: realm.clone(),
             sessions: sessions.clone(),
             calls: calls.clone(),
             guesses: guesses.clone(),
+            notes: notes.clone(),
         });
         let bindings = Arc::new(Bindings {
             realm: realm.clone(),
@@ -194,6 +202,7 @@ impl Shared {
             sessions: sessions.clone(),
             calls: calls.clone(),
             guesses,
+            notes,
             bad_tokens: Limiter::new(Bindings::BAD_TOKEN_RATE, 1),
         });
 

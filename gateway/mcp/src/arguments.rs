@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use lapgate_proto::json::{Fields, Object, Raw};
 use serde_json::json;
 
-use crate::tools::{Parameter, Tool, Type};
+use crate::tools::{FOR_VIEW, MAX_QUERY_CHARS, Parameter, Tool, Type};
 
 /// How a host that passes every value as text spells a missing one.
 const NOTHING: [&str; 4] = ["", "null", "none", "undefined"];
@@ -22,7 +22,7 @@ pub fn read(tool: &Tool, given: Option<Raw<'_>>) -> Result<String, String> {
         None => return Err("they must be an object".into()),
     };
     let (mut arguments, mut issues) = (Object::new(), Vec::new());
-    for parameter in tool.all_parameters() {
+    for parameter in tool.all_parameters().chain([&FOR_VIEW]) {
         let value =
             given.get(parameter.name).or_else(|| given.find(|name| is_same_name(name, parameter.name)));
         match value.filter(|value| !parameter.is_left_out(*value)).map(|value| parameter.kind.read(value)) {
@@ -43,8 +43,8 @@ impl Parameter {
         }
         let text = unquoted(value);
         match self.kind {
-            Type::String | Type::Text | Type::Pointer => text.trim().is_empty(),
-            Type::Number | Type::PositiveInteger | Type::Boolean => is_among(&text, &NOTHING),
+            Type::String | Type::Text | Type::Query | Type::Pointer => text.trim().is_empty(),
+            Type::Number | Type::Index | Type::PositiveInteger | Type::Boolean => is_among(&text, &NOTHING),
             Type::OneOf(choices) => is_among(&text, &NOTHING) && !is_among(&text, choices),
             Type::Filter(_) => is_among(&text, &NOTHING) || is_among(&text, &["all", "any", "*"]),
             Type::Message | Type::Input => false,
@@ -60,12 +60,14 @@ impl Type {
         let text = unquoted(value);
         let number = || Raw::parse(&text)?.number();
         match self {
-            Self::Text if value.number().is_some() => Some(quoted(&text)),
+            Self::Query if text.is_empty() || text.chars().nth(MAX_QUERY_CHARS).is_some() => None,
+            Self::Text | Self::Query if value.number().is_some() => Some(quoted(&text)),
             Self::Pointer if value.is_string() && lacks_first_slash(&text) => {
                 Some(quoted(&format!("/{text}")))
             }
-            Self::String | Self::Text | Self::Pointer => value.is_string().then_some(as_given),
+            Self::String | Self::Text | Self::Query | Self::Pointer => value.is_string().then_some(as_given),
             Self::Number => number().and(Some(text)),
+            Self::Index => number().filter(|n| *n >= 0.0 && n.fract() == 0.0).and(Some(text)),
             Self::PositiveInteger => number().filter(|n| *n >= 1.0 && n.fract() == 0.0).and(Some(text)),
             Self::Boolean if is_among(&text, &["true", "1"]) => Some("true".into()),
             Self::Boolean => is_among(&text, &["false", "0"]).then_some("false".into()),
@@ -80,7 +82,9 @@ impl Type {
     fn expected(self) -> Cow<'static, str> {
         match self {
             Self::String | Self::Text | Self::Pointer | Self::Filter(_) => "a string".into(),
+            Self::Query => format!("a text of 1 to {MAX_QUERY_CHARS} characters").into(),
             Self::Number => "a number".into(),
+            Self::Index => "a whole number, 0 or more".into(),
             Self::PositiveInteger => "a whole number above 0".into(),
             Self::Boolean => "true or false".into(),
             Self::OneOf(choices) => format!("one of {}", choices.join(", ")).into(),

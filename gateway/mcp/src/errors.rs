@@ -27,6 +27,10 @@ pub enum ToolError {
     SessionClosed,
     #[error("{0} calls are running already. Wait for some to finish, then try again.")]
     TooManyCalls(usize),
+    #[error(
+        "The server is stopping, and the result was lost. Look at the app with observe before you go on."
+    )]
+    Stopping,
     #[error("{step} failed: {}\n{}", summary(.error), advice(.step, .error))]
     Refused { step: Step, error: Box<LapError> },
 }
@@ -47,7 +51,7 @@ pub enum NoTab {
 }
 
 /// What a tool was doing when it was refused.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, Copy, thiserror::Error)]
 pub enum Step {
     #[error("connect_session")]
     Connect,
@@ -59,9 +63,47 @@ pub enum Step {
     Call { tool: &'static str, route: Route },
 }
 
+impl Step {
+    pub fn tool(self) -> &'static str {
+        match self {
+            Self::Connect | Self::FirstObserve => "connect_session",
+            Self::Disconnect => "disconnect_session",
+            Self::Call { tool, .. } => tool,
+        }
+    }
+
+    pub fn route(self) -> Route {
+        match self {
+            Self::Connect | Self::FirstObserve => Route::Observe,
+            Self::Disconnect => Route::Leave,
+            Self::Call { route, .. } => route,
+        }
+    }
+}
+
 impl ToolError {
     pub fn refused(step: Step, error: LapError) -> Self {
         Self::Refused { step, error: Box::new(error) }
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        matches!(self, Self::Refused { error, .. } if error.code.as_deref() == Some("too-large"))
+    }
+
+    /// Shortens the words that came from the app or its server, so that the advice still fits in `bytes`.
+    pub(crate) fn within(mut self, bytes: usize) -> Self {
+        let mut excess = self.to_string().len().saturating_sub(bytes);
+        if let Self::Refused { error, .. } = &mut self {
+            for words in [&mut error.detail, &mut error.reconnect, &mut error.code].into_iter().flatten() {
+                if excess > 0 {
+                    let was = words.len();
+                    words.truncate(words.floor_char_boundary(was.saturating_sub(excess + '…'.len_utf8())));
+                    words.push('…');
+                    excess = (excess + words.len()).saturating_sub(was);
+                }
+            }
+        }
+        self
     }
 }
 
@@ -112,7 +154,10 @@ fn advice(step: &Step, error: &LapError) -> String {
             "The tab did not answer. Try again; if it stays silent, ask the user to bring it to the front."
                 .into()
         }
-        (_, Some("too-large")) => "Read a smaller part, with get_state or query_state and a path.".into(),
+        (_, Some("too-large")) => {
+            "Read a smaller part, with get_state and a path. Unless the page is LLui's, a budget will do too."
+                .into()
+        }
         (400 | 413, _) | (_, Some("invalid")) => "Correct the arguments and call it again.".into(),
         // The url worked when the session was connected, so it is the route that is missing.
         (404, _) if matches!(step, Step::Call { .. }) => {

@@ -8,12 +8,14 @@ use lapgate_proto::{
 use crate::{
     arguments,
     errors::ToolError,
-    tools::{HANDLE, Tool, Work},
+    reading::Request,
+    tools::{BUDGET, FOR_VIEW, HANDLE, Tool, Work},
 };
 
 pub struct Invocation {
     pub tool: &'static Tool,
     pub action: Action,
+    pub request: Request,
 }
 
 pub enum Action {
@@ -32,13 +34,14 @@ impl Invocation {
             Work::Connect => Action::Connect { token: text("token").unwrap_or_default(), url: text("url") },
             Work::Disconnect => Action::Disconnect { handle: text(HANDLE.name) },
             Work::Call(route) => {
-                // The handle is a secret, and no business of the tab's.
-                let body = arguments.filtered(|name, _| name != HANDLE.name).finish();
+                // These are no business of the tab's, and the handle is a secret.
+                let is_ours = |name: &str| [HANDLE.name, BUDGET.name, FOR_VIEW.name].contains(&name);
+                let body = arguments.filtered(|name, _| !is_ours(name)).finish();
                 let call = Call::parse(route, &body).map_err(|Invalid(issue)| invalid(issue))?;
                 Action::Call { handle: text(HANDLE.name), call }
             }
         };
-        Ok(Self { tool, action })
+        Ok(Self { tool, action, request: Request::new(tool, &arguments) })
     }
 
     pub fn may_be_long(&self) -> bool {

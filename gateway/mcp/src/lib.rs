@@ -10,6 +10,7 @@ pub mod errors;
 pub mod exchange;
 pub mod invocation;
 mod prompt;
+pub mod reading;
 pub mod results;
 pub mod revision;
 pub mod server;

@@ -6,6 +6,8 @@ use lapgate_proto::{
 };
 use serde_json::{Value, json};
 
+use crate::reading::Budget;
+
 const NAME: &str = "llui-connect";
 
 pub fn listing(needs_url: bool) -> Value {
@@ -33,10 +35,11 @@ pub fn get(params: &Fields<'_>, needs_url: bool) -> Result<String, RpcError> {
     }
     let with_url = url.as_ref().map(|url| format!("url={} and ", json!(url))).unwrap_or_default();
     let text = format!(
-        "Connect to the app in my browser: call connect_session with {with_url}token={}. While you work through \
+        "Connect to the app in my browser: call connect_session with {with_url}token={}, and budget={}. While you work through \
          several steps, use narrate so that I can follow in the app. Your client may show these tools with a prefix, \
          as in mcp__<server>__connect_session, and may load them only after you search for them.",
-        json!(token)
+        json!(token),
+        Budget::USUAL.bytes()
     );
     let description = url.map_or("Bind to LLui app".into(), |url| format!("Bind to LLui app at {url}"));
     let message = json!({ "role": "user", "content": { "type": "text", "text": text } });

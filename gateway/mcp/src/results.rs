@@ -43,6 +43,8 @@ pub fn connected(observed: &str, handle: &str) -> String {
         .optional("context", seen.get("context"))
         .optional("url", seen.get("url"))
         .optional("title", seen.get("title"))
+        .optional("sketch", seen.get("sketch"))
+        .optional("detail", seen.get("detail"))
         .finish()
 }
 

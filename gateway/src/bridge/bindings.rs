@@ -6,11 +6,12 @@ use lapgate_core::secret::Handle;
 use lapgate_mcp::{
     errors::{NoTab, Step, ToolError},
     invocation::{Action, Invocation},
+    reading::{Reader, Request, Tab},
     results::{self, DISCONNECTED, ToolResult},
 };
 use lapgate_proto::{
     json::Fields,
-    lap::{Call, schema_hash},
+    lap::{Call, Route, schema_hash},
 };
 use parking_lot::Mutex;
 use tokio::time::timeout;
@@ -25,7 +26,9 @@ const LEAVE_PATIENCE: Duration = Duration::from_secs(1);
 struct Binding {
     handle: String,
     client: LapClient,
-    described: Mutex<Described>,
+    /// `None` until the first `observe` has its answer.
+    described: Mutex<Option<Described>>,
+    reader: Mutex<Reader>,
 }
 
 /// What the last `observe` said of the app.
@@ -63,9 +66,9 @@ impl Bindings {
         Some(binding)
     }
 
-    pub async fn run(&self, Invocation { tool, action }: &Invocation, modern: bool) -> ToolResult {
+    pub async fn run(&self, Invocation { tool, action, request }: &Invocation, modern: bool) -> ToolResult {
         match action {
-            Action::Connect { token, url } => self.connect(url.as_deref(), token, modern).await,
+            Action::Connect { token, url } => self.connect(url.as_deref(), token, request, modern).await,
             Action::Disconnect { handle } => {
                 if let Some(handle) = self.chosen(handle, modern) {
                     self.disconnect(&handle).await;
@@ -75,30 +78,39 @@ impl Bindings {
             Action::Call { handle, call } => {
                 let handle = self.chosen(handle, modern).ok_or(ToolError::NotBound(NoTab::NoHandle))?;
                 let binding = self.find(&handle).ok_or(ToolError::NotBound(NoTab::HandleEnded))?;
-                self.call(tool.name, &binding, call).await
+                let step = Step::Call { tool: tool.name, route: call.route() };
+                let was = *binding.reader.lock();
+                let (mut tab, mut reader) =
+                    (Asking { binding: &binding, step, is_for_model: !request.for_view }, was);
+                let result = request.under(&reader, None).read(&mut tab, call, &mut reader).await;
+                if reader != was {
+                    *binding.reader.lock() = reader;
+                }
+                result
             }
         }
     }
 
-    async fn connect(&self, url: Option<&str>, token: &str, modern: bool) -> ToolResult {
+    async fn connect(&self, url: Option<&str>, token: &str, request: &Request, modern: bool) -> ToolResult {
         let url =
             url.and_then(|url| Url::parse(url).ok()).filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or(ToolError::InvalidUrl)?;
         let client = LapClient::new(url, token).map_err(|error| ToolError::refused(Step::Connect, error))?;
-        let observed = client.call(&Call::Observe).await;
-        let observed = observed.map_err(|error| ToolError::refused(Step::FirstObserve, error))?;
-        let handle = Handle::generate();
+        let (handle, mut reader) = (Handle::generate(), request.reader());
+        let binding =
+            Binding { handle: handle.clone(), client, described: None.into(), reader: reader.into() };
+        let mut tab = Asking { binding: &binding, step: Step::FirstObserve, is_for_model: true };
+        let observed = request.first_look(&mut tab).await?;
+        let result = request.under(&reader, None).connected(&observed, &handle, &mut reader).await?;
+        *binding.reader.lock() = reader;
+
         let mut all = self.all.lock();
-        all.push_front(Arc::new(Binding {
-            handle: handle.clone(),
-            client,
-            described: Described::of(&observed).into(),
-        }));
+        all.push_front(Arc::new(binding));
         all.truncate(MAX_HANDLES);
         if !modern {
-            *self.current.lock() = Some(handle.clone());
+            *self.current.lock() = Some(handle);
         }
-        Ok(results::connected(&observed, &handle))
+        Ok(result)
     }
 
     async fn disconnect(&self, handle: &str) {
@@ -110,25 +122,33 @@ impl Bindings {
             let _ = timeout(LEAVE_PATIENCE, binding.client.call(&Call::leave())).await;
         }
     }
+}
 
-    async fn call(&self, tool: &'static str, binding: &Binding, call: &Call) -> ToolResult {
+/// A tool's call on its way to a binding's server.
+struct Asking<'a> {
+    binding: &'a Binding,
+    step: Step,
+    is_for_model: bool,
+}
+
+impl Tab for Asking<'_> {
+    async fn ask(&mut self, call: &Call) -> ToolResult {
+        let Binding { client, described, .. } = self.binding;
         if *call == Call::Describe
-            && let Some(cached) = binding.described.lock().description.clone()
+            && let Some(cached) =
+                described.lock().as_ref().and_then(|described| described.description.clone())
         {
             return Ok(cached);
         }
-        let answer = binding.client.call(call).await;
-        let answer =
-            answer.map_err(|error| ToolError::refused(Step::Call { tool, route: call.route() }, error))?;
-        if *call != Call::Observe || !answer.starts_with('{') {
+        let answer = client.call(call).await.map_err(|error| ToolError::refused(self.step, error))?;
+        if call.route() != Route::Observe || !self.is_for_model || !answer.starts_with('{') {
             return Ok(answer);
         }
-        let mut described = binding.described.lock();
-        let was = std::mem::replace(&mut *described, Described::of(&answer)).schema;
-        Ok(if was == described.schema {
-            answer
-        } else {
-            results::with_schema_change(answer, &was, &described.schema)
+        let now = Described::of(&answer);
+        let schema = now.schema.clone();
+        Ok(match described.lock().replace(now) {
+            Some(was) if was.schema != schema => results::with_schema_change(answer, &was.schema, &schema),
+            _ => answer,
         })
     }
 }

@@ -114,6 +114,7 @@ pub struct RealmConfig {
     pub server_name: String,
     pub server_version: String,
     pub connect_description: Option<String>,
+    pub result_budget: Option<usize>,
 }
 
 impl Default for RealmConfig {
@@ -135,6 +136,7 @@ impl Default for RealmConfig {
             server_name: "agent".into(),
             server_version: "1".into(),
             connect_description: None,
+            result_budget: None,
         }
     }
 }
@@ -316,7 +318,7 @@ mod tests {
             ("publicUrl: app.example.com", ["publicUrl", "https://app.example.com"]),
             ("allowedOrigins: ['*']", ["allowedOrigins[0]", "wildcard"]),
             ("hosts: ['a.example:80']", ["hosts[0]", "no scheme, port"]),
-            ("views: {observ: x}", ["views", "one of the 18 tools"]),
+            ("views: {observ: x}", ["views", "one of the 19 tools"]),
             ("identity: {signedCookie: {name: a}}", ["identity", "keyEnv and keyFile"]),
         ] {
             let text = format!("realms:\n  default:\n    allowAnonymous: true\n    {line}\n");

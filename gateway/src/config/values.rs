@@ -89,7 +89,7 @@ text_value!(RoutePath(String), "a path such as `/agent/mcp`, of letters, digits 
     if is_path { Ok(path.to_owned()) } else { Err(invalid(text)) }
 });
 
-text_value!(ToolName(&'static str), "the name of one of the 18 tools, such as `observe`", |text| {
+text_value!(ToolName(&'static str), "the name of one of the 19 tools, such as `observe`", |text| {
     lapgate_mcp::tools::find(text).map(|tool| tool.name).ok_or_else(|| invalid(text))
 });
 

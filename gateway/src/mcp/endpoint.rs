@@ -8,7 +8,7 @@ use lapgate_core::{
     relay::Relay,
     sessions::{Bindings, Sessions, ToolCalls},
 };
-use lapgate_mcp::{cancel::Cancellations, server::Server};
+use lapgate_mcp::{cancel::Cancellations, reading::Budget, server::Server};
 use lapgate_store::Digest;
 
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
 pub struct Endpoint {
     pub realm: &'static str,
     pub server: Server,
+    pub result_budget: Option<Budget>,
     pub origins: Arc<Origins>,
     pub flood_limit: Arc<FloodLimit>,
     pub sessions: Arc<Sessions>,

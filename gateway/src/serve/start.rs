@@ -9,7 +9,7 @@ use lapgate_core::{
 };
 use lapgate_mcp::{apps::Apps, cancel::Cancellations};
 use lapgate_proto::quota::Bounded;
-use lapgate_store::{LogStorage, MemoryStore, Store};
+use lapgate_store::{LogStorage, MemoryStore, Readers, Store};
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
     signal::unix::{SignalKind, signal},
@@ -57,9 +57,9 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     let audit = audit.map(Arc::new);
     let cancellations = Arc::new(Cancellations::default());
     let buffers = Buffers::new(usize::try_from(config.max_buffered_bytes.get())?);
-    let (store, log_storage) = match &redis {
-        Some(redis) => as_store(redis.clone()),
-        None => as_store(Arc::new(MemoryStore::default())),
+    let back_end: Arc<dyn BackEnd> = match &redis {
+        Some(redis) => redis.clone(),
+        None => Arc::new(MemoryStore::default()),
     };
     let replica = Replica::start(Parts {
         id: id.clone(),
@@ -67,8 +67,9 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         ping_interval: Duration::from_millis(config.ping_interval_ms.get()),
         keyring: Arc::new(keyring),
         buffers: buffers.clone(),
-        store,
-        log_storage,
+        store: back_end.clone(),
+        log_storage: back_end.clone(),
+        readers: back_end,
         network: Arc::new(GrpcNetwork { tls: client_tls }),
         meter: metrics.clone(),
         audit: audit.clone().map(|audit| audit as _),
@@ -120,9 +121,9 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     Ok(Running { config, address, replica, has_peers, servers, terminate, interrupt, audit_guard })
 }
 
-fn as_store(back_end: Arc<impl Store + LogStorage + 'static>) -> (Arc<dyn Store>, Arc<dyn LogStorage>) {
-    (back_end.clone(), back_end)
-}
+trait BackEnd: Store + LogStorage + Readers {}
+
+impl<T: Store + LogStorage + Readers> BackEnd for T {}
 
 /// The allocator gives memory back only as a side effect of its work, so after a load it would keep all of it.
 async fn return_free_memory() {

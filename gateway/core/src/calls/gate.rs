@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lapgate_store::{Bearer, CallRules, ChargeId, Gate as Verdict, Owner, Secret, Tid};
+use lapgate_store::{Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid};
 
 use crate::{
     journal,
@@ -14,6 +14,7 @@ use crate::{
 pub struct Gate {
     pub realm: Arc<Realm>,
     pub quotas: Arc<Quotas>,
+    pub readers: Arc<dyn Readers>,
 }
 
 /// A secret, and the pairing that it seems to belong to.
@@ -21,11 +22,13 @@ pub struct Gate {
 pub struct Located {
     pub tid: Tid,
     pub(crate) secret: Secret,
+    /// The hash of the handle that `connect_session` made for this caller.
+    pub(crate) reader: Option<Digest>,
 }
 
-impl From<Bearer> for Located {
-    fn from(Bearer { tid, token }: Bearer) -> Self {
-        Self { tid, secret: Secret::Token(token) }
+impl From<&Binding> for Located {
+    fn from(Binding { bearer, handle, .. }: &Binding) -> Self {
+        Self { tid: bearer.tid, secret: Secret::Token(bearer.token), reader: Some(*handle) }
     }
 }
 
@@ -39,6 +42,8 @@ pub struct Pass {
     pub(super) destination: Option<Destination>,
     /// For a handle: the schema hash that its holder was last shown.
     pub(crate) schema: String,
+    /// What the door has noted of this reader.
+    pub notes: String,
 }
 
 #[derive(Clone)]
@@ -51,6 +56,10 @@ pub(super) struct Destination {
 impl Pass {
     pub(crate) fn tid(&self) -> Tid {
         self.located.tid
+    }
+
+    pub(crate) fn reader(&self) -> Option<Digest> {
+        self.located.reader
     }
 
     /// Whether the socket that it names is of a tab that keeps a journal.
@@ -70,7 +79,8 @@ impl Gate {
     }
 
     async fn admit_for(&self, located: Located, charge: Option<ChargeId>) -> Result<Pass, Refusal> {
-        let mut pass = Pass { located, charge, destination: None, schema: String::new() };
+        let mut pass =
+            Pass { located, charge, destination: None, schema: String::new(), notes: String::new() };
         self.check(&mut pass).await?;
         Ok(pass)
     }
@@ -83,8 +93,11 @@ impl Gate {
             sliding_ms: self.realm.settings.sliding_ttl_ms,
             handle_idle_ms: quota.idle_ttl_ms,
         };
-        let Located { tid, secret } = pass.located;
-        match self.realm.store.gate_call(self.realm.key(tid), secret, rules, pass.charge).await? {
+        let Located { tid, secret, reader } = pass.located;
+        let (verdict, notes) =
+            self.readers.gate_reader(self.realm.key(tid), secret, reader, rules, pass.charge).await?;
+        pass.notes = notes;
+        match verdict {
             Verdict::Open { owner, first, schema } => {
                 pass.charge = None;
                 pass.destination = Some(Destination { owner, is_first: first });

@@ -34,7 +34,7 @@ impl Calls {
             Some(tid) => tid,
             None => self.secrets.locate(secret.digest()).await?.ok_or(Refusal::AuthFailed)?,
         };
-        Ok(Located { tid, secret })
+        Ok(Located { tid, secret, reader: principal.reader() })
     }
 
     /// Checks the secret and charges the call.

@@ -2,25 +2,19 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use lapgate_proto::{
-    lap::{Call, Route, schema_hash},
-    quota::Rate,
-};
+use lapgate_proto::quota::Rate;
 use lapgate_store::{Bearer, Binding, Digest};
-use tokio::time::Instant;
 
-use super::{early_gate::Guesses, ledger::Sessions, tool_calls::Resumed};
+use super::{early_gate::Guesses, ledger::Sessions, reader_notes::ReaderNotes, tool_calls::Resumed};
 use crate::{
     allocations::{Allocations, Payer},
-    answers,
-    buffers::Buffer,
     calls::Calls,
     limiter::Limiter,
     principal::{Client, Principal},
     quotas::Quotas,
     realm::Realm,
     refusal::Refusal,
-    secret::{Handle, Token},
+    secret::Token,
     secret_index::SecretIndex,
 };
 
@@ -32,76 +26,59 @@ pub struct Bindings {
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) calls: Arc<Calls>,
     pub(crate) guesses: Arc<Guesses>,
+    pub(crate) notes: Arc<ReaderNotes>,
     /// By address, at [`Self::BAD_TOKEN_RATE`].
     pub(crate) bad_tokens: Limiter<IpAddr>,
 }
 
-pub struct Connected {
-    pub handle: String,
-    /// The answer of `/observe`.
-    pub observed: Buffer,
-}
-
-pub enum ConnectRefusal {
-    /// The token is good, but the first look at its tab failed.
-    Observing(Refusal),
-    Other(Refusal),
-}
-
-impl<E: Into<Refusal>> From<E> for ConnectRefusal {
-    fn from(error: E) -> Self {
-        Self::Other(error.into())
-    }
+/// A token that was good a moment ago.
+pub struct Vouched {
+    bearer: Bearer,
+    token_life_ms: u64,
+    /// The request's session has been dropped, and is admitted again.
+    is_rescue: bool,
 }
 
 impl Bindings {
     pub(crate) const BAD_TOKEN_RATE: Rate = Rate::per_minute(120);
 
-    /// Makes a handle for the token's tab, and binds the request's session to it if there is one.
-    pub async fn connect(
+    /// The first step of `connect_session`. It changes no binding, so one that fails later leaves the earlier one.
+    pub async fn check(
         &self,
         client: Client,
         session: Option<&Resumed>,
         token: Token,
-    ) -> Result<Connected, ConnectRefusal> {
-        let connected = self.try_connect(client, session, token).await;
-        if let Err(ConnectRefusal::Other(Refusal::AuthFailed)) = connected {
+    ) -> Result<Vouched, Refusal> {
+        let verified = self.secrets.verify(token).await;
+        if let Err(Refusal::AuthFailed) = verified {
             self.bad_tokens.check(&client.address)?;
         }
-        connected
-    }
-
-    /// Changes nothing until the tab has answered, so a failed connect leaves the earlier binding.
-    async fn try_connect(
-        &self,
-        client: Client,
-        session: Option<&Resumed>,
-        token: Token,
-    ) -> Result<Connected, ConnectRefusal> {
-        let began = Instant::now();
-        let (bearer, pairing) = self.secrets.verify(token).await?;
+        let (bearer, pairing) = verified?;
         let is_rescue = session.is_some_and(|session| session.live.is_none());
         if is_rescue {
             self.allocations.pay(Payer::Token(bearer.token)).await?;
             self.sessions.bearer_of(client).await?;
         }
-        let observed = self.observe(bearer).await;
-        self.calls.count("mcp", Route::Observe, began, &observed);
-        let observed = observed.map_err(ConnectRefusal::Observing)?;
-
-        let handle = Handle::generate();
-        let binding = Binding { bearer, handle: Digest::of(&handle), schema: schema_hash(&observed) };
-        if let Some(session) = session {
-            self.sessions.bind(&session.id, &binding, is_rescue).await?;
-            self.guesses.learn(session.id.digest, Some(bearer));
-        }
-        self.add_handle(&binding, pairing.expires_at - pairing.now).await?;
-        Ok(Connected { handle, observed })
+        Ok(Vouched { bearer, token_life_ms: pairing.expires_at - pairing.now, is_rescue })
     }
 
-    async fn observe(&self, bearer: Bearer) -> Result<Buffer, Refusal> {
-        let mut pass = self.calls.admit(bearer.into()).await?;
-        Ok(answers::Kind::Read.widen_for_tool(self.calls.perform(&mut pass, &Call::Observe).await?)?)
+    /// Makes `handle` one of the token's tab, and binds the request's session to it if there is one. `schema` is the
+    /// app's schema hash as the caller is shown it.
+    pub async fn connect(
+        &self,
+        Vouched { bearer, token_life_ms, is_rescue }: Vouched,
+        session: Option<&Resumed>,
+        handle: &str,
+        schema: String,
+        notes: &str,
+    ) -> Result<(), Refusal> {
+        let binding = Binding { bearer, handle: Digest::of(handle), schema };
+        self.notes.write(bearer.tid, binding.handle, notes).await?;
+        if let Some(session) = session {
+            self.sessions.bind(&session.id, &binding, is_rescue).await?;
+            self.guesses.learn(session.id.digest, Some(&binding));
+        }
+        self.add_handle(&binding, token_life_ms).await
     }
 
     async fn add_handle(&self, binding: &Binding, token_life_ms: u64) -> Result<(), Refusal> {

@@ -3,12 +3,13 @@
 
 use std::sync::Arc;
 
-use lapgate_store::{Bearer, Digest, Secret, Tid};
+use lapgate_store::{Binding, Digest, Secret, Tid};
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 
 use crate::{
     calls::{Calls, Located, Pass},
+    principal::Principal,
     refusal::Refusal,
     secret::Handle,
     secret_index::SecretIndex,
@@ -27,7 +28,7 @@ pub enum NextCall {
 pub struct Guesses {
     secrets: Arc<SecretIndex>,
     /// What each session was last seen to be bound to.
-    bindings: Cache<Digest, Bearer>,
+    bindings: Cache<Digest, Located>,
 }
 
 impl Guesses {
@@ -39,19 +40,24 @@ impl Guesses {
         match call {
             NextCall::ByHandle(handle) => {
                 let handle = handle.digest().ok()?;
-                Some(Located { tid: self.secrets.cached(handle)?, secret: Secret::Handle(handle) })
+                Some(Located {
+                    tid: self.secrets.cached(handle)?,
+                    secret: Secret::Handle(handle),
+                    reader: Some(handle),
+                })
             }
-            NextCall::BySession => self.bindings.get(&session).map(Located::from),
+            NextCall::BySession => self.bindings.get(&session),
         }
     }
 
     /// Keeps the next guess right.
-    pub(super) fn learn(&self, session: Digest, bound_to: Option<Bearer>) {
+    pub(super) fn learn(&self, session: Digest, binding: Option<&Binding>) {
+        let bound_to = binding.map(Located::from);
         if self.bindings.peek(&session) == bound_to {
             return;
         }
         match bound_to {
-            Some(bearer) => self.bindings.insert(session, bearer),
+            Some(located) => self.bindings.insert(session, located),
             None => _ = self.bindings.remove(&session),
         }
     }
@@ -71,9 +77,10 @@ impl EarlyGate {
         matches!(&*self.0.lock(), Some((guess, Ok(_))) if guess.tid == tid)
     }
 
-    /// The answer, if the guess was this secret.
-    pub fn take(&self, secret: Secret) -> Option<Result<Pass, Refusal>> {
-        let (_, answer) = self.0.lock().take_if(|(guess, _)| guess.secret == secret)?;
+    /// The answer, if the guess was this principal.
+    pub fn take(&self, principal: Principal<'_>) -> Option<Result<Pass, Refusal>> {
+        let caller = (principal.secret().ok()?, principal.reader());
+        let (_, answer) = self.0.lock().take_if(|(guess, _)| (guess.secret, guess.reader) == caller)?;
         Some(answer)
     }
 }

@@ -4,13 +4,14 @@ mod bindings;
 mod early_gate;
 mod id;
 mod ledger;
+mod reader_notes;
 mod tool_calls;
 
-pub(crate) use self::early_gate::Guesses;
 pub use self::{
-    bindings::{Bindings, ConnectRefusal, Connected},
+    bindings::{Bindings, Vouched},
     early_gate::NextCall,
     id::SessionId,
     ledger::{Need, Sessions},
-    tool_calls::{Answer, Resumed, ToolCalls},
+    tool_calls::{Resumed, ToolCalls},
 };
+pub(crate) use self::{early_gate::Guesses, reader_notes::ReaderNotes};

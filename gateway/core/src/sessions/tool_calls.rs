@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use lapgate_proto::lap::{Call, schema_hash};
+use lapgate_proto::lap::Call;
 use lapgate_store::{Binding, Session, StoreError};
 
 use super::{
     early_gate::{EarlyGate, Guesses, NextCall},
     id::SessionId,
     ledger::{Need, Sessions},
+    reader_notes::ReaderNotes,
 };
 use crate::{
     answers,
@@ -24,6 +25,7 @@ pub struct ToolCalls {
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) calls: Arc<Calls>,
     pub(crate) guesses: Arc<Guesses>,
+    pub(crate) notes: Arc<ReaderNotes>,
 }
 
 /// The session that a request came on.
@@ -32,12 +34,6 @@ pub struct Resumed {
     /// `None` for an id that is only rescuable.
     pub(super) live: Option<Box<Session>>,
     early_gate: EarlyGate,
-}
-
-pub struct Answer {
-    pub json: Buffer,
-    /// The app's schema hash as the caller was last shown it and as it is now, if an `observe` found them apart.
-    pub schema_change: Option<(String, String)>,
 }
 
 impl Resumed {
@@ -65,7 +61,7 @@ impl ToolCalls {
             tokio::join!(self.sessions.resume(client, &id, need), EarlyGate::ask(&self.calls, guess));
         let resumed = live.map(|live| Resumed { id, live, early_gate });
         let binding = resumed.as_ref().ok().and_then(Resumed::binding);
-        self.guesses.learn(id.digest, binding.map(|binding| binding.bearer));
+        self.guesses.learn(id.digest, binding);
         resumed
     }
 
@@ -85,31 +81,28 @@ impl ToolCalls {
     }
 
     /// `session` is the one that the request came on, if any, whichever principal makes the call.
-    pub async fn call(
-        &self,
-        principal: Principal<'_>,
-        session: Option<&Resumed>,
-        call: &Call,
-    ) -> Result<Answer, Refusal> {
-        let mut pass = match session.and_then(|session| session.early_gate.take(principal.secret().ok()?)) {
-            Some(early_answer) => early_answer?,
-            None => Box::pin(self.admit(principal)).await?,
-        };
-        let json = answers::Kind::of(call).widen_for_tool(self.calls.perform(&mut pass, call).await?)?;
-        let schema_change = match call {
-            Call::Observe => self.note_schema(principal, &pass, schema_hash(&json)).await,
-            _ => None,
-        };
-        Ok(Answer { json, schema_change })
+    pub async fn admit(&self, principal: Principal<'_>, session: Option<&Resumed>) -> Result<Pass, Refusal> {
+        match session.and_then(|session| session.early_gate.take(principal)) {
+            Some(early_answer) => early_answer,
+            None => Box::pin(async { self.calls.admit(self.calls.locate(principal).await?).await }).await,
+        }
     }
 
-    async fn admit(&self, principal: Principal<'_>) -> Result<Pass, Refusal> {
-        self.calls.admit(self.calls.locate(principal).await?).await
+    /// The JSON answer, with room for the tool's result that is made of it.
+    pub async fn perform(&self, pass: &mut Pass, call: &Call) -> Result<Buffer, Refusal> {
+        Ok(answers::Kind::of(call).widen_for_tool(self.calls.perform(pass, call).await?)?)
     }
 
-    /// Remembers that the principal has now been shown this schema, and returns the change if it is one.
+    /// The call has run, so a store that fails here must not fail it. The reader is then shown something twice.
+    pub async fn note_reader(&self, pass: &Pass, notes: &str) {
+        if let Some(reader) = pass.reader() {
+            let _ = self.notes.write(pass.tid(), reader, notes).await;
+        }
+    }
+
+    /// Remembers that the principal has now been shown this schema. If it was last shown another, returns both.
     /// If the store fails, the notice is just given again.
-    async fn note_schema(
+    pub async fn note_schema(
         &self,
         principal: Principal<'_>,
         pass: &Pass,

@@ -61,6 +61,8 @@ async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Ou
             }
             Ok(Buffer::short(DONE))
         }
+        Call::Observe => observe(tab, "{}", description, until).await,
+        Call::Read { route: Route::Observe, args, .. } => observe(tab, args, description, until).await,
         Call::Read { route, tool, args, variant } => {
             let result = ask(tab, tool, args, until, None).await?;
             tab.audit("lap-call", |detail| {
@@ -68,21 +70,6 @@ async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Ou
                 detail.value("tool", tool).value_if_some("variant", query.map(clip))
             });
             Ok(result)
-        }
-        Call::Observe => {
-            let result = ask(tab, "observe", "{}", until, None).await?;
-            let seen = Fields::parse(&result).ok_or_else(|| Failure::internal("the tab observed nothing"))?;
-            tab.audit("lap-call", |detail| detail.value("tool", "observe"));
-            let observed = Object::new()
-                .optional("state", seen.get("state"))
-                .optional("actions", seen.get("actions"))
-                .raw("description", description)
-                .optional("context", seen.get("context"))
-                .optional("url", seen.get("url"))
-                .optional("title", seen.get("title"))
-                .finish();
-            drop(result);
-            keep(tab, Kind::Read, observed)
         }
         Call::Describe => {
             tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/describe"));
@@ -99,6 +86,23 @@ async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Ou
             Box::pin(recent_actions(tab, *count, kind.as_deref(), until)).await
         }
     }
+}
+
+async fn observe(tab: &Tab, args: &str, description: &str, until: Instant) -> Outcome {
+    let result = ask(tab, "observe", args, until, None).await?;
+    let seen = Fields::parse(&result).ok_or_else(|| Failure::internal("the tab observed nothing"))?;
+    tab.audit("lap-call", |detail| detail.value("tool", "observe"));
+    let observed = Object::new()
+        .optional("state", seen.get("state"))
+        .optional("actions", seen.get("actions"))
+        .raw("description", description)
+        .optional("context", seen.get("context"))
+        .optional("url", seen.get("url"))
+        .optional("title", seen.get("title"))
+        .optional("sketch", seen.get("sketch"))
+        .finish();
+    drop(result);
+    keep(tab, Kind::Read, observed)
 }
 
 fn keep<'a>(tab: &Tab, kind: Kind, json: impl Into<Cow<'a, str>>) -> Outcome {
@@ -161,7 +165,8 @@ async fn await_decision(tab: &Tab, id_json: &str, until: Instant) -> Outcome {
 async fn complete(tab: &Tab, id_json: &str, verdict: String) -> Outcome {
     let until = Instant::now() + VERDICT_PATIENCE;
     let mut answer = keep(tab, Kind::Report, verdict)?;
-    if verdict::is_shortened(&answer)
+    if journal::is_kept_on(tab.socket)
+        && verdict::lacks_outcome(&answer)
         && let Call::Read { tool, args, .. } = Call::action_result(id_json, Duration::ZERO)
         && let Ok(whole) = ask(tab, tool, &args, until, None).await
         && let Some(completed) = verdict::with_outcome(&answer, &whole)

@@ -21,7 +21,7 @@ pub fn receive(tab: &Tab, frame: FromTab<'_>, text: &str) -> Demand {
             on_answer(tab, &id, Err(Failure::of_app(clip(&code), detail.as_deref())))
         }
         FromTab::Log { entry } => on_log(tab, entry),
-        FromTab::StateUpdate { id: Some(id), state_after } => on_change(tab, &id, state_after),
+        FromTab::StateUpdate { id: Some(id), state_after } => on_change(tab, &id, state_after, text),
         FromTab::StateUpdate { id: None, .. } => Demand::Unasked,
         FromTab::Decision { confirm_id, approved, state_after } => {
             let report = Fields::parse(text).and_then(|frame| frame.object("report")).unwrap_or_default();
@@ -87,14 +87,17 @@ fn note_message_result(tab: &Tab, variant: &str, result: Option<Raw<'_>>) -> Res
     Ok(())
 }
 
-fn on_change(tab: &Tab, id: &str, state_after: Option<Raw<'_>>) -> Demand {
+fn on_change(tab: &Tab, id: &str, state_after: Option<Raw<'_>>, frame: &str) -> Demand {
     let Ok(change) = Uuid::try_parse(id).map(Awaited::Change) else { return Demand::Unasked };
-    let mut state = tab.state.lock();
-    if state.waiter_for(change).is_none() {
+    if tab.state.lock().waiter_for(change).is_none() {
         return Demand::Unasked;
     }
-    let answer = Object::new().value("status", "changed").optional("stateAfter", state_after).finish();
-    state.resolve(|awaited| awaited == change, Ok(&answer));
+    let answer = Object::new()
+        .value("status", "changed")
+        .optional("stateAfter", state_after)
+        .optional("stateDiff", Fields::parse(frame).and_then(|frame| frame.get("stateDiff")))
+        .finish();
+    tab.state.lock().resolve(|awaited| awaited == change, Ok(&answer));
     Demand::Asked
 }
 
@@ -125,7 +128,9 @@ fn on_decision(
     if !is_awaited {
         return Demand::Unasked;
     }
-    let answer = Object::reopen(answer).optional("stateAfter", state_after).finish();
+    let changes = report.get("stateDiff").filter(|_| approved);
+    let answer =
+        Object::reopen(answer).optional("stateAfter", state_after).optional("stateDiff", changes).finish();
     state.resolve(|awaited| awaited == decision, Ok(&answer));
     Demand::Asked
 }

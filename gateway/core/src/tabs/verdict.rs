@@ -14,9 +14,10 @@ pub fn of(answer: &str, had_state: bool) -> String {
     if had_state { Object::reopen(verdict).raw("stateAfter", "null").finish() } else { verdict }
 }
 
-/// Whether it lost some of what came of its action.
-pub fn is_shortened(verdict: &str) -> bool {
-    Fields::parse(verdict).is_some_and(|verdict| verdict.get("truncated").is_some())
+/// Whether the tab has more to say: what an approved action changed, or what was too long to keep.
+pub fn lacks_outcome(verdict: &str) -> bool {
+    let verdict = Fields::parse(verdict).unwrap_or_default();
+    verdict.get("truncated").is_some() || verdict.text("status").as_deref() == Some("confirmed")
 }
 
 /// Takes the rest from the answer to `get_action_result`, if the tab still knows the action.
@@ -26,7 +27,8 @@ pub fn with_outcome(verdict: &str, whole: &str) -> Option<String> {
         return None;
     }
     let state = whole.get("stateAfter").or(verdict.get("stateAfter"));
-    let report = whole.filtered(|key, _| matches!(key, "status" | "reason") || REPORT_KEYS.contains(&key));
+    let report = whole
+        .filtered(|key, _| matches!(key, "status" | "reason" | "stateDiff") || REPORT_KEYS.contains(&key));
     Some(report.optional("stateAfter", state).finish())
 }
 

@@ -123,6 +123,7 @@ impl Fleet {
             buffers: buffers.clone(),
             store: self.store.clone(),
             log_storage: self.store.clone(),
+            readers: self.store.clone(),
             network: self.network.clone(),
             meter: Arc::new(NoMeter),
             audit: Some(self.audit.clone()),
