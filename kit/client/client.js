@@ -22,7 +22,7 @@ const IDLE = { status: 'idle', problem: null, snippet: null, assistantLeft: fals
 /** @param {Pairing} pairing */
 const snippetFor = ({ lapUrl, token }) =>
   `Connect to my app: call the MCP tool connect_session with url=${JSON.stringify(lapUrl)} and ` +
-  `token=${JSON.stringify(token)}. Use narrate to keep me posted during longer work. ` +
+  `token=${JSON.stringify(token)}, and budget=10000. Use narrate to keep me posted during longer work. ` +
   'The tool may have a prefix, as in mcp__lapgate__connect_session, or need a tool search.'
 
 /** @type {(error: unknown) => Problem} */

@@ -5,6 +5,9 @@ import { isRecord, own } from './values.js'
 /** @param {string} key */
 export const escapeSegment = (key) => key.replaceAll('~', '~0').replaceAll('/', '~1')
 
+/** What a caller needs to see that a list has shrunk. @param {unknown} value */
+const extentOf = (value) => (Array.isArray(value) ? `, which has ${value.length} items now` : '')
+
 /**
  * Follows an RFC 6901 pointer through JSON data.
  * @param {unknown} root
@@ -19,21 +22,11 @@ export function resolvePointer(root, pointer) {
   let walked = ''
   for (const segment of pointer.split('/').slice(1)) {
     const key = segment.replaceAll('~1', '/').replaceAll('~0', '~')
+    const parent = value
     if (Array.isArray(value)) value = /^(0|[1-9]\d*)$/.test(key) ? value[Number(key)] : undefined
     else value = isRecord(value) ? own(value, key) : undefined
-    if (value === undefined) return { found: false, detail: `no '${key}' at ${walked || 'the root'}` }
+    if (value === undefined) return { found: false, detail: `no '${key}' at ${walked || 'the root'}${extentOf(parent)}` }
     walked += `/${segment}`
   }
   return { found: true, value }
-}
-
-/**
- * Forgives a missing or doubled slash, and answers `undefined` for a miss.
- * @param {unknown} root
- * @param {string} path
- */
-export function resolveLoosely(root, path) {
-  const segments = path.split('/').filter(Boolean)
-  const lookup = resolvePointer(root, segments.map((segment) => `/${segment}`).join(''))
-  return lookup.found ? lookup.value : undefined
 }

@@ -5,9 +5,9 @@
 import { listActions } from './actions.js'
 import { entryForQuery, entryForRead } from './log.js'
 import { describeVisibleContent, queryDom } from './page-tools.js'
-import { resolveLoosely, resolvePointer } from './pointer.js'
 import { predict } from './predict.js'
 import { runQuery } from './query.js'
+import { getState, narrow, queryState } from './state-reads.js'
 import { mapValues } from './values.js'
 
 /** @typedef {Record<string, unknown>} Args */
@@ -29,11 +29,11 @@ export function createTools(app, { sending: { lastTrouble, ...sending }, runner,
 
   /** @type {Record<string, (args: Args) => object | Promise<object>>} */
   const reads = {
-    get_state: ({ path }) => ({ state: resolveLoosely(app.wireState(), typeof path === 'string' ? path : '') }),
-    query_state: ({ path }) =>
-      typeof path === 'string' ? resolvePointer(app.wireState(), path) : { found: false, detail: 'path must be a string' },
+    get_state: (args) => getState(app.wireState(), args),
+    query_state: (args) => queryState(app.wireState(), args),
     list_actions: () => ({ actions: listActions(app) }),
-    observe: () => ({ state: app.wireState(), actions: listActions(app), context: app.context(), ...app.whereabouts() }),
+    observe: (args) =>
+      narrow({ state: app.wireState(), actions: listActions(app), context: app.context(), ...app.whereabouts() }, 'state', args),
     query_dom: (args) => queryDom(root(), args, app.scrubber()),
     describe_visible_content: () => describeVisibleContent(root(), app.scrubber()),
     would_dispatch: ({ msg }) => predict(app, msg),

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createCodecs } from '../../client/codecs.js'
 import { diff } from '../../client/diff.js'
-import { resolveLoosely, resolvePointer } from '../../client/pointer.js'
+import { resolvePointer } from '../../client/pointer.js'
+import { getState } from '../../client/state-reads.js'
 import { shorten } from '../../client/values.js'
 
 const { encode, decode } = createCodecs()
@@ -15,8 +16,8 @@ test('pointers follow RFC 6901', () => {
   for (const pointer of ['a~1b', '/a~1b/2', '/a~1b/01', '/a~1b/-', '/a~1b/length', '/constructor', '/a~1b/0/x']) {
     assert.equal(resolvePointer(root, pointer).found, false, pointer)
   }
-  assert.equal(resolveLoosely(root, 'a~1b//0'), 10)
-  assert.equal(resolveLoosely(root, '/'), root)
+  assert.equal(getState(root, { path: 'a~1b//0' }).state, 10)
+  assert.equal(getState(root, { path: '/' }).state, root)
 })
 
 test('dates, maps, sets and big integers cross the wire and back', () => {
