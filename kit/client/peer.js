@@ -9,7 +9,8 @@ import { createWatches } from './watches.js'
 
 const LAP_VERSION = 2
 const LONGEST_NARRATION = 4000
-const STATE_READS = ['get_state', 'query_state', 'search_state']
+/** Their results hold nothing but redacted state and the caller's own words. */
+const STATE_READS = ['get_state', 'query_state']
 const TOO_LARGE = `the result is over ${MAX_FRAME_BYTES} bytes; read smaller parts with query_state`
 
 /**
@@ -51,7 +52,7 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
     }
     const rpc = { id, tool, args: isRecord(args) ? args : {}, reply: answer }
     app.redaction.refresh()
-    app.redaction.noteHeard([tool, { ...rpc.args, messageId: undefined }])
+    if (!STATE_READS.includes(tool)) app.redaction.noteHeard([tool, { ...rpc.args, messageId: undefined }])
     const run = own(tools, tool)
     try {
       if (run) return await run(rpc)

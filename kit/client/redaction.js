@@ -14,10 +14,11 @@ const PAST_SECRETS = 256
 const REMEMBERED_CHARACTERS = 1_000_000
 /** Of each trimmed list or object, so that trimming saves time. */
 const TRIMMED_ENTRIES = 1000
+const SECRET_FIELDS = 'input:is([type=password], [autocomplete*=password], [autocomplete*=cc-number], [autocomplete=one-time-code])'
 
 /** In a frame, these hold the redacted state, or words that the gateway and the assistant act on. */
 const LEFT_AS_IS = new Set(
-  ('state stateAfter stateDiff msgSchema stateSchema schemaHash t id actionId confirmId ' +
+  ('state stateAfter stateDiff sketch msgSchema stateSchema schemaHash t id actionId confirmId ' +
     'status outcome kind reason cause variant type required source dispatchMode path').split(' '),
 )
 
@@ -99,7 +100,7 @@ export function createRedaction({ redactState = (state) => state, trimState = (s
     let state = encode(trimmed) ?? null
     if (state === TOO_LARGE) throw new StateTooLarge()
 
-    const finds = { named: new Set(typedPasswords()), hidden: new Set(others) }
+    const finds = { named: new Set(typedSecrets()), hidden: new Set(others) }
     const { named, hidden } = finds
     state = maskNamed(state, finds)
     noteLeftOut(whole, visible, finds)
@@ -210,9 +211,9 @@ export function createRedaction({ redactState = (state) => state, trimState = (s
   }
 }
 
-/** An app may keep a password under any key, but its field says what it is. */
-function typedPasswords() {
+/** An app may keep a secret under any key, but its field says what it is. */
+function typedSecrets() {
   /** @type {Iterable<HTMLInputElement>} */
-  const fields = globalThis.document?.querySelectorAll('input[type=password]') ?? []
+  const fields = globalThis.document?.querySelectorAll(SECRET_FIELDS) ?? []
   return Array.from(fields, ({ value }) => value.trim()).filter(Boolean)
 }

@@ -10,7 +10,7 @@ const FIELD_NAMERS = ['name', 'key', 'id', 'field', 'label', 'type']
 const DESCRIBING = /\b(id|name|username|email|label|title|type|kind|status|state|message|error|errors|scopes?|at|date|expires|in|placeholder|description)$/
 const DESCRIPTION = '\0'
 /** What is found under a secret's name in place of a secret. */
-const NO_SECRET = /^([*•]+|\[redacted]|include|omit|same-origin|required|null|undefined)$/i
+const NO_SECRET = /^([*•]+|\[redacted]|include|omit|same-origin|required|null|undefined|none|true|false|left|right|idle|pending|sent)$/i
 
 /**
  * @typedef {object} Finds
@@ -23,7 +23,7 @@ const squeeze = (text) => text.toLowerCase().replace(/[\s_-]/g, '')
 
 /** @param {Record<string, boolean>} [secretKeys] the app's own word on some keys */
 export function createSecretPlaces(secretKeys = {}) {
-  /** @type {Map<string, { chosen?: boolean, isSecret: boolean, describes: boolean, isValue: boolean, isPart: boolean }>} */
+  /** @type {Map<string, { chosen?: boolean, isSecret: boolean, isValue: boolean, isPart: boolean }>} */
   const keys = new Map()
 
   /** @param {string} key */
@@ -35,7 +35,6 @@ export function createSecretPlaces(secretKeys = {}) {
     facts = {
       chosen,
       isSecret: chosen ?? namesSecret(key),
-      describes: DESCRIBING.test(wordsOf(key)),
       isValue: /^(default|initial)?value$/i.test(key),
       isPart: /^(number|access|refresh)$/.test(key),
     }
@@ -62,16 +61,21 @@ export function createSecretPlaces(secretKeys = {}) {
       const isAbout = /(^e|E)rrors$/.test(holderKey) || (holderKey === 'properties' && holder[key]?.type && !holder[key].value)
       return isAbout ? within : key
     }
-    if (within) return facts.describes ? DESCRIPTION : within
+    if (within) return DESCRIBING.test(wordsOf(key)) ? DESCRIPTION : within
     if (facts.isValue) return FIELD_NAMERS.map((namer) => holder[namer]).find(isSecret) ?? ''
     // As in `card.number` and `tokens.refresh`.
     return facts.isPart && isSecret(key === 'number' ? `${holderKey} ${key}` : `${key} ${holderKey}`) ? key : ''
   }
 
-  /** @type {(value: string | number | bigint, secret: string, finds: Finds) => void} */
-  function note(value, secret, { named }) {
+  /**
+   * Notes a secret, to be looked for elsewhere, unless it is more likely a word of the app's.
+   * @type {(value: unknown, key: string, secret: string, finds: Finds) => void}
+   */
+  function note(value, key, secret, { named }) {
     const text = String(value).trim()
-    if (text && secret !== DESCRIPTION && !NO_SECRET.test(text) && squeeze(text) !== squeeze(secret)) named.add(text)
+    if (!text || secret === DESCRIPTION || NO_SECRET.test(text) || squeeze(text) === squeeze(secret)) return
+    // `password.value` is the password, and `password.strength` is not.
+    if (key === secret || /[^a-z ]/i.test(text) || about(key).isValue || namesSecret(`${secret} ${key}`)) named.add(text)
   }
 
   /**
@@ -84,7 +88,7 @@ export function createSecretPlaces(secretKeys = {}) {
     if (typeof value !== 'object' || value === null) {
       if (!secret) return typeof value === 'string' ? maskNamedInText(value, isSecret) : value
       if (value === '' || (typeof value !== 'string' && typeof value !== 'number')) return value
-      note(value, secret, finds)
+      note(value, key, secret, finds)
       return MASK
     }
     if (Array.isArray(value)) {
@@ -128,7 +132,7 @@ export function createSecretPlaces(secretKeys = {}) {
         entered.add(value)
         return
       }
-      if (secret && ['string', 'number', 'bigint'].includes(typeof value)) note(value, secret, finds)
+      if (secret && ['string', 'number', 'bigint'].includes(typeof value)) note(value, key, secret, finds)
       if (typeof value === 'string' && value.trim()) finds.hidden?.add(value)
     }
 

@@ -1,6 +1,8 @@
 // What is sent in place of an object that JSON would show as empty, or at a great length.
 
-const SHOWN_NUMBERS = 16
+/** A board or a matrix is sent whole, and of anything longer only the start. */
+const MOST_NUMBERS = 1024
+const FIRST_NUMBERS = 16
 
 /** @typedef {[codec: string, wire: unknown]} StandIn */
 
@@ -13,7 +15,8 @@ export const classOf = (value) => Object(value)[Symbol.toStringTag] || value.con
  */
 export function standInFor(value) {
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
-    const numbers = 'length' in value && { length: value.length, start: [...Object(value).subarray(0, SHOWN_NUMBERS)] }
+    const { length } = Object(value)
+    const numbers = length > MOST_NUMBERS ? { length, start: [...Object(value).subarray(0, FIRST_NUMBERS)] } : length >= 0 && { values: [...Object(value)] }
     return ['binary', { type: classOf(value), bytes: value.byteLength, ...numbers }]
   }
   if (value instanceof Date) return ['invalid-date', 'Invalid Date']

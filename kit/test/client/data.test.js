@@ -72,7 +72,7 @@ test('what JSON has no form for arrives as a short description', () => {
     [-Infinity, 'number', '-Infinity'],
     [Symbol('idle'), 'symbol', 'idle'],
     [new Date(NaN), 'invalid-date', 'Invalid Date'],
-    [new Float32Array([1, 2]), 'binary', { type: 'Float32Array', bytes: 8, length: 2, start: [1, 2] }],
+    [new Float32Array([1, 2]), 'binary', { type: 'Float32Array', bytes: 8, values: [1, 2] }],
     [Buffer.alloc(9e6), 'binary', { type: 'Uint8Array', bytes: 9e6, length: 9e6, start: Array(16).fill(0) }],
     [new ArrayBuffer(9e6), 'binary', { type: 'ArrayBuffer', bytes: 9e6 }],
     [form, 'fields', { photo: envelope('blob', { name: 'cat.png', type: 'image/png', bytes: 3 }) }],

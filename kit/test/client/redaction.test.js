@@ -52,8 +52,10 @@ test('what is only about a secret stays readable', () => {
     byId: { V1StGXR8_Z5jdHi6B_Pin: 'a row' },
   }
   assert.deepEqual(seen(state), state)
-  const { rest } = seen({ apiKeys: [{ status: 'active', key: 'sk-12345' }], labels: { password: 'Password' }, rest: ['active', 'Password'] })
-  assert.deepEqual(rest, ['active', 'Password'])
+  const rest = ['on-hold', 'Password', 'medium', 'left']
+  const described = { apiKeys: [{ status: 'on-hold' }], labels: { password: 'Password' }, pwd: { strength: 'medium' }, pin: 'left' }
+  assert.deepEqual(seen({ ...described, rest }).rest, rest)
+  assert.equal(seen({ pwd: { current: 'medium' }, rest }).rest[2], MASK)
 })
 
 test('an app can say that a key is, or is not, secret', () => {
@@ -117,6 +119,12 @@ test('a right guess uncovers no copy that was masked', () => {
   state.note = 'hunter2'
   assert.deepEqual(app.wireState(), { password: MASK, draft: MASK, note: 'hunter2' })
   assert.equal(pageText()('Key: hunter2'), `Key: ${MASK}`)
+})
+
+test('looking for a secret in the state does not count as knowing it', async (t) => {
+  const { peer } = await openShop(t, { tell: { description: 'Tell', run: () => 'hunter2' } }, { state: () => ({ pwd: 'hunter2' }) })
+  await peer.rpc('get_state', { query: 'hunter2' })
+  assert.equal((await peer.sendMessage({ type: 'tell' })).result, MASK)
 })
 
 test('a card shows what will be passed, and the log does not', async (t) => {
