@@ -27,10 +27,8 @@ pub enum ToolError {
     SessionClosed,
     #[error("{0} calls are running already. Wait for some to finish, then try again.")]
     TooManyCalls(usize),
-    #[error(
-        "The server is stopping, and the result was lost. Look at the app with observe before you go on."
-    )]
-    Stopping,
+    #[error("The tab answered, but its result was lost. Look at the app with observe before you go on.")]
+    ResultLost,
     #[error("{step} failed: {}\n{}", summary(.error), advice(.step, .error))]
     Refused { step: Step, error: Box<LapError> },
 }

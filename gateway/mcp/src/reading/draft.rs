@@ -81,6 +81,12 @@ impl<'a> Draft<'a> {
         self.with_note(self.fields_json())
     }
 
+    /// The result, if it fits.
+    pub fn within(&self, room: usize) -> Option<String> {
+        let may_fit = self.fields.iter().all(|(_, json)| json.len() <= room);
+        may_fit.then(|| self.json()).filter(|json| json.len() <= room)
+    }
+
     /// The result, cut to `room`. `names` are those of its actions, which it keeps if the actions are not whole.
     pub fn cut<'p>(
         mut self,

@@ -18,6 +18,7 @@ use lapgate_proto::{
     json::{Fields, Object},
     lap::{Call, Route},
 };
+use tokio::{sync::Semaphore, task::spawn_blocking};
 
 pub use self::{budget::Budget, reader::Reader, request::Request};
 use crate::{
@@ -27,6 +28,9 @@ use crate::{
 
 /// A longer answer is worked on apart from the threads that carry other calls.
 const LONGEST_INLINE: usize = 64 * 1024;
+/// The bytes of all such answers together, as the indexes and copies of one can take fifteen times its size.
+const MOST_AT_WORK: usize = 12 * 1024 * 1024;
+static AT_WORK: Semaphore = Semaphore::const_new(MOST_AT_WORK);
 const STATE_TOO_LARGE: &str = "The state is too large for this tab to send whole. Read parts of it with get_state \
     and a path from description.stateSchema, and the actions with list_actions.";
 
@@ -44,11 +48,13 @@ impl Request {
 
     /// Makes the call, and returns the tool's result.
     pub async fn read(self, tab: &mut impl Tab, call: &Call, reader: &mut Reader) -> ToolResult {
-        let narrowed = if self.is_plain() { None } else { self.narrow(call) };
-        let mut answer =
-            tab.ask(narrowed.as_ref().unwrap_or(call)).await.map_err(|error| self.bound(error))?;
-        if !self.is_plain() && self.route() == Route::State && answer == "{}" {
-            answer = self.explain_miss(tab).await;
+        if self.is_plain() {
+            return tab.ask(call).await.inspect(|answer| _ = result::note_shown(&self, answer, reader));
+        }
+        let asking = self.narrow(call);
+        let mut answer = tab.ask(asking.as_ref().unwrap_or(call)).await.map_err(|error| self.bound(error))?;
+        if self.route() == Route::State && answer == "{}" {
+            answer = Box::pin(self.explain_miss(tab)).await;
         }
         self.present(answer, reader).await
     }
@@ -71,17 +77,25 @@ impl Request {
 
     /// The result of `connect_session`.
     pub async fn connected(self, observed: &str, handle: &str, reader: &mut Reader) -> ToolResult {
-        self.present(results::connected(observed, handle), reader).await
+        let answer = results::connected(observed, handle);
+        if self.is_plain() && Fields::parse(&answer).is_some_and(|answer| answer.get("sketch").is_none()) {
+            result::note_shown(&self, &answer, reader);
+            return Ok(answer);
+        }
+        self.present(answer, reader).await
     }
 
     async fn present(self, answer: String, reader: &mut Reader) -> ToolResult {
         if answer.len() <= LONGEST_INLINE {
-            return Ok(result::present(&self, answer, reader));
+            return Ok(result::present(&self, &answer, reader));
         }
-        let mut copy = *reader;
-        let presenting =
-            tokio::task::spawn_blocking(move || (result::present(&self, answer, &mut copy), copy));
-        let (result, copy) = presenting.await.map_err(|_| ToolError::Stopping)?;
+        let (bytes, mut copy) = (answer.len().min(MOST_AT_WORK) as u32, *reader);
+        let turn = AT_WORK.acquire_many(bytes).await;
+        let presenting = spawn_blocking(move || {
+            let _turn = turn;
+            (result::present(&self, &answer, &mut copy), copy)
+        });
+        let (result, copy) = presenting.await.map_err(|_| ToolError::ResultLost)?;
         *reader = copy;
         Ok(result)
     }

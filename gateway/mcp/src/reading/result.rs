@@ -36,17 +36,11 @@ pub fn note_shown(request: &Request, answer: &str, reader: &mut Reader) -> Vec<&
     if route == Route::Actions { Vec::new() } else { known }
 }
 
-pub fn present(request: &Request, answer: String, reader: &mut Reader) -> String {
-    let known = note_shown(request, &answer, reader);
-    if request.is_plain() && request.tool.work != Work::Connect {
-        return answer;
-    }
-    let tree = Tree::of(&answer);
+pub fn present(request: &Request, answer: &str, reader: &mut Reader) -> String {
+    let known = note_shown(request, answer, reader);
+    let tree = Tree::of(answer);
     let root = tree.root();
     let sketch = Sketch::in_answer(root);
-    if request.is_plain() && sketch.is_none() {
-        return answer;
-    }
 
     let (mut draft, page) = pick(request, root);
     draft.remove("sketch");
@@ -79,8 +73,7 @@ pub fn present(request: &Request, answer: String, reader: &mut Reader) -> String
     if request.route() == Route::Message && draft.get("outcome") != Some(r#""running""#) {
         draft.remove("actionId");
     }
-    let whole = draft.json();
-    if sketch.is_none() && whole.len() <= budget.bytes() {
+    if let Some(whole) = draft.within(budget.bytes()).filter(|_| sketch.is_none()) {
         return whole;
     }
     action_id.iter().for_each(|id| draft.set_json("actionId", id.json()));
