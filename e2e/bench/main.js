@@ -8,10 +8,12 @@ import { format } from '../measure/stats.js'
 import { figure } from './part.js'
 import * as admission from './parts/admission.js'
 import * as cpu from './parts/cpu.js'
+import * as cutting from './parts/cutting.js'
 import * as latency from './parts/latency.js'
 import * as ledger from './parts/ledger.js'
 import * as memory from './parts/memory.js'
 import * as pressure from './parts/pressure.js'
+import * as reading from './parts/reading.js'
 import * as scaling from './parts/scaling.js'
 import * as spread from './parts/spread.js'
 import * as state from './parts/state.js'
@@ -22,7 +24,7 @@ import { help, parseSettings } from './settings.js'
  * Memory comes first, while the peer's heap is still small.
  * @type {Record<string, { about: string, run(bench: import('./part.js').Bench): Promise<void> }>}
  */
-const PARTS = { memory, cpu, latency, tabs, scaling, state, spread, ledger, admission, pressure }
+const PARTS = { memory, cpu, latency, tabs, scaling, state, reading, cutting, spread, ledger, admission, pressure }
 
 /** @param {import('./part.js').Figure} figure */
 function figureLine({ name, value, unit, target, met }) {
