@@ -1,5 +1,5 @@
 import { isShown, readText } from './page.js'
-import { shorten } from './values.js'
+import { shortenByWords } from './values.js'
 
 const SHOWN_MESSAGES = 10
 const LONGEST_MESSAGE = 300
@@ -10,7 +10,7 @@ const shown = (root, selector) => [...(root?.querySelectorAll(selector) ?? [])].
 /** @type {(root: Element | null, selector: string) => string[]} */
 const textsOf = (root, selector) =>
   shown(root, selector)
-    .map((element) => shorten(readText(element, (text) => text), LONGEST_MESSAGE))
+    .map((element) => shortenByWords(readText(element, (text) => text), LONGEST_MESSAGE))
     .filter(Boolean)
     .slice(0, SHOWN_MESSAGES)
 

@@ -2,7 +2,7 @@
 /** @import { Finding } from './validate.js' */
 import { resolvePointer } from './pointer.js'
 import { Validator } from './validator.js'
-import { isRecord, own, shorten } from './values.js'
+import { isRecord, own, shortenByWords } from './values.js'
 
 const LONGEST_SCHEMA = 32_768
 const BLANKS = { string: '', number: 0, integer: 0, boolean: false, array: [] }
@@ -71,7 +71,7 @@ function jsonSchemaCheck(schema) {
     return {
       errors: causes.map(({ instanceLocation, keyword, error }) => {
         const keys = decodeURI(instanceLocation).split('/').slice(1)
-        return finding(keys, keyword === 'false' ? 'no such field' : shorten(error, 300))
+        return finding(keys, keyword === 'false' ? 'no such field' : shortenByWords(error, 300))
       }),
     }
   }

@@ -11,7 +11,7 @@ import { admit, reject } from './admit.js'
 import { summaryOf } from './approvals.js'
 import { answerOf } from './journal.js'
 import { entryFor, entryForRead, subjectOf } from './log.js'
-import { duration, fingerprintOf, isMessage, shorten } from './values.js'
+import { duration, fingerprintOf, isMessage, shortenByWords } from './values.js'
 
 // With the cards, well under the journal's length, so that it can keep all that have not ended.
 const MAX_RUNNING = 128
@@ -78,7 +78,7 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
     /** @param {import('./admit.js').Rejection} rejection */
     function turnDown({ status, reason, detail }) {
       reply({ status, reason, detail })
-      log(entryFor(subjectOf(app, rpc.id, msg), { status, error: { message: shorten(detail, LONGEST_LOGGED_REASON) } }))
+      log(entryFor(subjectOf(app, rpc.id, msg), { status, error: { message: shortenByWords(detail, LONGEST_LOGGED_REASON) } }))
     }
 
     if (key !== undefined && (typeof key !== 'string' || key.length > LONGEST_KEY)) {

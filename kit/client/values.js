@@ -44,6 +44,13 @@ export function shorten(text, limit) {
 }
 
 /**
+ * The same for text that is yet to be redacted. It is not cut inside a word, as half a secret would not be found.
+ * @param {string} text
+ * @param {number} limit
+ */
+export const shortenByWords = (text, limit) => (text.length > limit ? shorten(text, limit).replace(/[^\s"'\P{ASCII}]+…$/u, '…') : text)
+
+/**
  * Throws on a key that is not known, because a misspelt safety setting must not pass for an absent one.
  * @param {object} given
  * @param {string[]} known

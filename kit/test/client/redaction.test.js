@@ -127,6 +127,13 @@ test('looking for a secret in the state does not count as knowing it', async (t)
   assert.equal((await peer.sendMessage({ type: 'tell' })).result, MASK)
 })
 
+test('a text that is cut short shows no half of a secret', async (t) => {
+  const schema = { annotations: { sow: { routeGate: 'never', routeGateReason: `${'. '.repeat(85)}open-sesame, they said` } } }
+  const { peer } = await openGarden(t, { schema })
+  await peer.sendMessage({ type: 'sow' })
+  assert.doesNotMatch(JSON.stringify(peer.frames), /open-/)
+})
+
 test('a card shows what will be passed, and the log does not', async (t) => {
   const login = { description: 'Log in', input: { type: 'object' }, confirm: ({ value }) => `Use ${value}`, run() {} }
   const { peer, client } = await openShop(t, { login })
