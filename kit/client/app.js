@@ -47,7 +47,6 @@ export function createApp(options) {
     url,
     visibleState,
     redaction,
-    scrubber: redaction.pageText,
     wireState: redaction.state,
 
     /**

@@ -6,6 +6,7 @@ import { isHeldElsewhere, THIS_PAGE } from './copies.js'
 import { createObservable } from './observable.js'
 import { checkOptions } from './options.js'
 import { watchPageLife } from './page-life.js'
+import { watchPasswords } from './passwords.js'
 import { createSlots } from './storage.js'
 import { startVisit } from './visit.js'
 import { offerWebMcp } from './webmcp.js'
@@ -47,6 +48,7 @@ export function createAgentClient(options) {
   const app = createApp(options)
   const stopWebMcp = options.webmcp ? offerWebMcp(app.addAction, options.webmcp, options.root) : null
   const lifetime = new AbortController()
+  if (options.root !== null) watchPasswords(lifetime.signal)
 
   /** @type {Visit | null} */
   let visit = null

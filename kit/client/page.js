@@ -1,32 +1,58 @@
-// The page as the person sees it, less its secrets. Both DOM tools read only through this module.
+// What an element renders, and whether that is a secret.
 /** @import { Scrub } from './secrets.js' */
-import { MASK, namesSecret } from './secrets.js'
+import { isPassword } from './passwords.js'
+import { MASK, maskAll, namesSecret } from './secrets.js'
 
 // lapgate's own elements show the token and the approval cards.
 const NEVER_READ = 'script, style, noscript, template, lapgate-connect, lapgate-confirm, lapgate-activity, lapgate-panel'
+const SHOWS_NO_CHILDREN = 'canvas, iframe, video, audio, progress, meter'
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i
 
-/** @param {Element} element */
-export function isShown(element) {
-  if (element.matches(NEVER_READ)) return false
-  const { display, visibility } = getComputedStyle(element)
-  if (display === 'none' || visibility !== 'visible') return false
-  // An element with `display: contents` has no box to check, yet its children show.
-  return display === 'contents' || element.checkVisibility()
-}
+export const REDACTED = '[data-agent-redact]'
+/** What a person enters a value in. A checkbox or a button called `showPassword` holds no password. */
+export const ENTRY = `input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=reset]), textarea, select,
+  [role=textbox], [contenteditable]:not([contenteditable=false])`
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
 
 /**
- * A password stays one when "show password" turns its field into a text field, hence the look at its names.
+ * @param {Element} element
+ * @returns {element is Field}
+ */
+export const isField = (element) => element.matches('input, textarea, select')
+
+/**
+ * Whether the element takes part in the layout. If it does not, neither does anything inside it.
  * @param {Element} element
  */
+export function isRendered(element) {
+  if (element.matches(NEVER_READ)) return false
+  const { display, contentVisibility } = getComputedStyle(element)
+  // An element with `display: contents` has no box to check, yet its children show.
+  return contentVisibility !== 'hidden' && (display === 'contents' || element.checkVisibility())
+}
+
+/** @param {Element} element */
+export const isShown = (element) => isRendered(element) && getComputedStyle(element).visibility === 'visible'
+
+/** @type {(element: Element) => Element | undefined} */
+export const hostOf = (element) => /** @type {ShadowRoot} */ (element.getRootNode()).host
+
+/**
+ * Whether a field, or a custom element that stands for one, says that its value is a secret.
+ * @param {Element} element
+ */
+export const declaresSecret = (element) =>
+  isPassword(element) ||
+  SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
+  ['id', 'name'].some((name) => namesSecret(element.getAttribute(name) ?? ''))
+
+/** @param {Element} element */
 export function isSecret(element) {
-  if (element.closest('[data-agent-redact]')) return true
-  if (!element.matches('input, textarea, select')) return false
-  return (
-    element.matches('[type=password i]') ||
-    SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
-    [element.id, element.getAttribute('name') ?? ''].some(namesSecret)
-  )
+  if (element.closest(REDACTED)) return true
+  if (!element.matches(ENTRY)) return false
+  for (let /** @type {Element | undefined} */ part = element; part; part = hostOf(part)) if (declaresSecret(part)) return true
+  return false
 }
 
 /**
@@ -35,7 +61,7 @@ export function isSecret(element) {
  * @returns {Node[]}
  */
 export function renderedChildren(element) {
-  if (isSecret(element)) return []
+  if (isSecret(element) || element.matches(SHOWS_NO_CHILDREN)) return []
   if (element.matches('details:not([open])')) return [...element.querySelectorAll(':scope > summary')]
   const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : []
   return slotted.length > 0 ? slotted : [...(element.shadowRoot ?? element).childNodes]
@@ -44,37 +70,36 @@ export function renderedChildren(element) {
 /** @param {Element} element */
 export const childElements = (element) => renderedChildren(element).filter((node) => node instanceof Element)
 
-/**
- * @param {Node} node
- * @param {Scrub} scrub
- */
-export const readText = (node, scrub) => scrub(rawText(node)).replace(/\s+/g, ' ').trim()
+/** @param {HTMLOptionElement} option */
+export const optionText = (option) => (isSecret(option) ? MASK : option.label)
 
-/**
- * @param {Node} node
- * @returns {string}
- */
-function rawText(node) {
-  if (node instanceof Text) return node.data
-  if (!(node instanceof Element) || !isShown(node)) return ''
-  const text = isSecret(node) ? MASK : renderedChildren(node).map(rawText).join('')
-  const runsOn = ['inline', 'contents'].includes(getComputedStyle(node).display) && !node.matches('br')
-  return runsOn ? text : ` ${text} `
+/** @param {Field} field */
+export function shownValue(field) {
+  const text = field instanceof HTMLSelectElement ? Array.from(field.selectedOptions, optionText).join(', ') : field.value
+  return isSecret(field) ? maskAll(text) : text
 }
 
+/** Whether the element's text runs on from the text before it. @param {Element} element */
+export const runsOn = (element) => ['inline', 'contents'].includes(getComputedStyle(element).display) && !element.matches('br, text')
+
+/** @param {string} text */
+export const tidy = (text) => text.replace(/\s+/g, ' ').trim()
+
 /**
- * Every shown descendant with a `data-agent` attribute, in order, with its child indexes from the root.
- * @param {Element} parent
- * @param {{ nested: boolean }} search whether to look inside those that it finds
- * @param {number[]} [parentPath]
- * @returns {Generator<{ element: Element, path: number[] }>}
+ * @param {Node} root
+ * @param {Scrub} scrub
+ * @param {(element: Element) => boolean} [shows]
+ * @param {(element: Element) => boolean} [conceals]
  */
-export function* taggedElements(parent, search, parentPath = []) {
-  for (const [index, element] of childElements(parent).entries()) {
-    if (!isShown(element)) continue
-    const path = [...parentPath, index]
-    const isTagged = element.hasAttribute('data-agent')
-    if (isTagged) yield { element, path }
-    if (search.nested || !isTagged) yield* taggedElements(element, search, path)
+export function readText(root, scrub, shows = isShown, conceals = isSecret) {
+  /** @type {(node: Node) => string} */
+  function read(node) {
+    // Piece by piece as well as whole, since a short secret is known only where it stands alone.
+    if (node instanceof Text) return scrub(node.data)
+    if (!(node instanceof Element) || !shows(node)) return ''
+    if (isField(node)) return node.matches('input') ? ' ' : ` ${(conceals(node) ? maskAll : scrub)(shownValue(node))} `
+    const text = conceals(node) ? MASK : renderedChildren(node).map(read).join('')
+    return runsOn(node) ? text : ` ${text} `
   }
+  return tidy(scrub(read(root)))
 }

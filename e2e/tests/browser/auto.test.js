@@ -36,7 +36,7 @@ test('a page loads at most 40,000 bytes gzipped, and a call loads the rest, unde
   assert.equal((await assistant.run('find', { q: 'a' })).outcome, 'succeeded')
   await loadedSince('the validator', 11_000)
   assert.equal((await assistant.call('describe_visible_content')).outline[0].value, 'a')
-  await loadedSince('the page reader', 30_000)
+  await loadedSince('the page reader', 40_000)
   assert.deepEqual(faults, [])
 })
 

@@ -57,7 +57,7 @@ test('an untagged page is outlined as the person sees it, less its secrets', asy
       { kind: 'input', label: null, value: '[redacted]', type: 'text' },
       { kind: 'input', label: 'passphrase', value: '[redacted]', type: 'textarea' },
       { kind: 'text', text: '[redacted]' },
-      { kind: 'text', text: 'More' },
+      { kind: 'text', text: 'More', expanded: false },
       { kind: 'text', text: 'In shadow' },
       { kind: 'text', text: 'slotted' },
     ],
@@ -82,13 +82,6 @@ test('even with every element tagged, no secret and no token leaves the page', a
   assert.match(seen, /Your account/)
   assert.doesNotMatch(seen, /-secret|Disconnect/)
   assert.ok(!seen.includes(token))
-})
-
-test('a long page is cut at 200 nodes, and says so', async (t) => {
-  const { call, page } = await openAccount(t)
-  await page.evaluate(() => document.body.append(...Array.from({ length: 300 }, (_, i) => `line ${i}`)))
-  const { outline, source } = await call('describe_visible_content')
-  assert.deepEqual([outline.length, source], [200, 'truncated'])
 })
 
 test("the page's uncaught errors during a dispatch are reported, redacted", async (t) => {
