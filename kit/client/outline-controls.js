@@ -1,6 +1,7 @@
 // The outline's node for one control, heading or image. A field that is `undefined` is not sent.
 /** @import { Page } from './page-reading.js' */
 /** @import { Field } from './page.js' */
+import { getRole } from './accessibility.js'
 import { accessibleName } from './page-names.js'
 import { hostOf, isField, isSecret, optionText, shownValue } from './page.js'
 import { maskAll } from './secrets.js'
@@ -12,6 +13,19 @@ const RANGE_ROLES = ['slider', 'spinbutton']
 const CHECKED_ROLES = ['checkbox', 'radio', 'switch']
 const ITEM_ROLES = ['tab', 'option', 'treeitem', 'menuitem', 'menuitemcheckbox', 'menuitemradio']
 const EDITABLE = '[contenteditable]:read-write'
+
+/** @param {Element} element */
+export const roleOf = (element) => getRole(element) ?? privateRole(element) ?? (element.matches(':popover-open') ? 'popover' : '')
+
+/**
+ * No script can read a role that is set through `ElementInternals`, so a custom element's tag and properties must tell.
+ * @param {Element} element
+ */
+function privateRole(element) {
+  const role = /-(radio|checkbox|switch|tab)$/.exec(element.localName)?.[1]
+  if (!role || element.role || typeof Object(element)[role === 'tab' ? 'selected' : 'checked'] !== 'boolean') return undefined
+  return [element, element.shadowRoot].some((part) => part?.querySelector('input, button, a, [role]:not([role=presentation])')) ? undefined : role
+}
 
 /**
  * @param {Page} page
@@ -109,7 +123,7 @@ const optionsOf = (page, select) =>
 
 /** A field that is made of other elements. @type {(page: Page, element: Element, role: string) => OutlineNode} */
 function describeWidget(page, element, role) {
-  const node = { kind: 'input', label: labelOf(page, element) || null, value: '', type: role || 'textbox' }
+  const node = { kind: 'input', label: labelOf(page, element) || (privateRole(element) && page.text(element)) || null, value: '', type: role || 'textbox' }
   if (CHECKED_ROLES.includes(role)) return { ...node, checked: false, ...statesOf(element) }
   if (RANGE_ROLES.includes(role)) return { ...node, ...rangeOf(page, element), ...statesOf(element) }
   // An empty box is often kept open with a space of no width.
@@ -135,12 +149,13 @@ const isDisabled = (element) => element.matches(':disabled, [aria-disabled=true]
 function statesOf(element) {
   /** @param {string | null} state */
   const either = (state) => (state ? state === 'true' : undefined)
+  const own = privateRole(element) ? Object(element) : {}
   const states = {
-    checked: either(element.ariaChecked),
+    checked: either(element.ariaChecked) ?? own.checked,
     pressed: either(element.ariaPressed),
     expanded: either(element.ariaExpanded),
     mixed: element.matches('[aria-checked=mixed], [aria-pressed=mixed]') || undefined,
-    selected: element.ariaSelected === 'true' || undefined,
+    selected: element.ariaSelected === 'true' || own.selected === true || undefined,
     current: (Boolean(element.ariaCurrent) && element.ariaCurrent !== 'false') || undefined,
     disabled: isDisabled(element) || undefined,
     required: element.matches(':required, [aria-required=true]') || undefined,

@@ -1,8 +1,7 @@
 // Walks the page in reading order. The result is flat, however deep the page: a group says how many nodes it contains.
 /** @import { OutlineNode } from './outline-controls.js' */
 /** @import { Page } from './page-reading.js' */
-import { getRole } from './accessibility.js'
-import { describeControl, isPlainText, saysTheSame } from './outline-controls.js'
+import { describeControl, isPlainText, roleOf, saysTheSame } from './outline-controls.js'
 import { describeRow, describeTable } from './outline-tables.js'
 import { accessibleName } from './page-names.js'
 import { isModal } from './page-sight.js'
@@ -66,7 +65,7 @@ export function outlineOf(page, start, outermost) {
   function visit(element, scope) {
     if ((element !== start && scope.skipped?.has(element)) || !page.enters(element) || !page.hasRoom()) return
     const isTold = page.shows(element) && ((scope.isWanted?.(element) ?? true) || isModal(element))
-    const role = isTold ? (getRole(element) ?? (element.matches(':popover-open') ? 'popover' : '')) : ''
+    const role = isTold ? roleOf(element) : ''
     const isMasked = isTold && page.conceals(element) && !element.matches(ENTRY) && !isField(element)
     const control = isTold && !isMasked && describeControl(page, element, role)
     const isInline = !control && !role && runsOn(element) && !element.matches('slot, label, [data-agent]')

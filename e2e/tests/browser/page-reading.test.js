@@ -62,6 +62,15 @@ test('controls have their names, values and states, and a label is said once', a
   ])
 })
 
+test('a custom element that keeps its role to itself is known by its tag', async (t) => {
+  const script = `for (const tag of ['x-radio', 'x-tab']) customElements.define(tag, class extends HTMLElement {
+    static formAssociated = true;
+    [tag === 'x-tab' ? 'selected' : 'checked'] = true
+  })`
+  const { outline } = await open(t, '<label><x-radio></x-radio> Free</label><x-tab>One</x-tab><y-tab>Plain</y-tab>', { script })
+  assert.deepEqual(await outline(), [input('Free', '', 'radio', { checked: true }), { kind: 'tab', text: 'One', selected: true }, text('Plain')])
+})
+
 test("the outline of a plain form is shorter than Playwright's snapshot for a model", async (t) => {
   const { page, call } = await open(t, FORM)
   const [ours, theirs] = [JSON.stringify(await call('describe_visible_content')), await page.ariaSnapshot({ mode: 'ai' })]
