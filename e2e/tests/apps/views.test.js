@@ -74,7 +74,12 @@ test('send_message shows what changed, or that the tab is asking and then what c
   assert.equal(await asking.view.getByRole('button').count(), 0)
   await press(page, 'Approve')
   await showsBadge(asking, 'Done')
-  assert.match(await textOf(asking), /^deleteTask\s+id: .*It was approved in the app/s)
+  assert.match(await textOf(asking), /^deleteTask\s+id: .*It was approved in the app.\s+Removed\s+\/tasks\/0$/s)
+
+  // As when the chat is opened again, and the host repeats the first result.
+  await asking.tell('sendToolResult', asking.result)
+  await showsBadge(asking, 'Done')
+  assert.match(await textOf(asking), /Removed\s+\/tasks\/0$/)
   assert.deepEqual([...done.faults, ...asking.faults], [])
 })
 
