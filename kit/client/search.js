@@ -68,7 +68,7 @@ export function search(root, base, text, { start, end }) {
     if (isContainer(value)) {
       for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
         steps.push(step)
-        visit(value[step], isMatch)
+        visit(Reflect.get(value, step), isMatch)
         steps.pop()
       }
     }
