@@ -69,7 +69,8 @@ test('a wait goes on while the tab reloads', async (t) => {
   await watched(first)
   await Promise.all([page.waitForEvent('websocket').then(watched), page.reload()])
   await page.evaluate(() => (window.state.runs = 9))
-  assert.deepEqual(await waiting, { status: 'changed', stateAfter: { runs: 9 } })
+  const stateDiff = [{ op: 'replace', path: '/runs', value: 9 }]
+  assert.deepEqual(await waiting, { status: 'changed', stateAfter: { runs: 9 }, stateDiff })
 })
 
 test('a copy of the tab starts unconnected, and the original keeps its assistant', async (t) => {

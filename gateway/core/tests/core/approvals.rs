@@ -114,7 +114,7 @@ async fn a_verdict_holds_when_the_tab_cannot_add_its_state() {
 #[tokio::test(start_paused = true)]
 async fn a_verdict_is_stored_short_and_the_journal_supplies_the_rest() {
     let fleet = Fleet::new();
-    let (_owner, other, pairing, mut tab) = fleet.with_tab().await;
+    let (_owner, other, pairing, mut tab) = fleet.with_journal().await;
     propose(&other, &pairing, &mut tab).await;
     let (long, mut frame) = ("x".repeat(100_000), decision("confirmed"));
     frame["stateAfter"] = json!(long);

@@ -142,6 +142,14 @@ impl Fleet {
         (owner, other, pairing, tab)
     }
 
+    /// The same, with a tab that keeps a journal.
+    pub async fn with_journal(&self) -> (Node, Node, Issued, Tab) {
+        let (owner, other) = (self.start("owner").await, self.start("other").await);
+        let pairing = owner.mint().await;
+        let tab = owner.open_tab_with_journal(&pairing).await;
+        (owner, other, pairing, tab)
+    }
+
     /// The details of the audit events with this name, from all replicas.
     pub fn audited(&self, event: &str) -> Vec<Value> {
         let lines = self.audit.0.lock();

@@ -1,23 +1,15 @@
 //! A tab that keeps a journal: its messages are sent again, its next page is waited for, and its outcomes are told.
 
-use lapgate_core::pairings::Issued;
 use lapgate_proto::lap::Route;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use crate::{fleet::*, tab::Tab};
-
-async fn with_journal(fleet: &Fleet) -> (Node, Node, Issued, Tab) {
-    let (owner, other) = (fleet.start("owner").await, fleet.start("other").await);
-    let pairing = owner.mint().await;
-    let tab = owner.open_tab_with_journal(&pairing).await;
-    (owner, other, pairing, tab)
-}
+use crate::fleet::*;
 
 #[tokio::test(start_paused = true)]
 async fn a_message_whose_owner_died_is_sent_again_under_its_id_until_it_is_answered() {
     let fleet = Fleet::new();
-    let (owner, other, pairing, mut tab) = with_journal(&fleet).await;
+    let (owner, other, pairing, mut tab) = fleet.with_journal().await;
     let message =
         other.call(&pairing, Route::Message, json!({ "msg": { "type": "pay" }, "messageId": "forged" }));
     let first = tab.expect("rpc").await["args"].clone();
@@ -43,7 +35,7 @@ async fn a_message_whose_owner_died_is_sent_again_under_its_id_until_it_is_answe
 
 #[tokio::test(start_paused = true)]
 async fn a_message_stays_in_doubt_if_no_journal_can_speak_for_it() {
-    let (owner, other, pairing, mut tab) = with_journal(&Fleet::new()).await;
+    let (owner, other, pairing, mut tab) = Fleet::new().with_journal().await;
     let message = other.send_message(&pairing, 5);
     tab.expect("rpc").await;
     drop(tab);
@@ -68,7 +60,7 @@ async fn a_message_stays_in_doubt_if_no_journal_can_speak_for_it() {
 
 #[tokio::test(start_paused = true)]
 async fn calls_and_waits_are_held_for_the_next_page_but_not_for_long() {
-    let (owner, other, pairing, mut tab) = with_journal(&Fleet::new()).await;
+    let (owner, other, pairing, mut tab) = Fleet::new().with_journal().await;
     let wait = other.call(&pairing, Route::Wait, json!({ "timeoutMs": 20_000 }));
     tab.expect("watch").await;
     tab.close(1001);
@@ -88,7 +80,7 @@ async fn calls_and_waits_are_held_for_the_next_page_but_not_for_long() {
 
 #[tokio::test(start_paused = true)]
 async fn a_tab_that_says_it_is_gone_is_not_waited_for() {
-    let (_owner, other, pairing, tab) = with_journal(&Fleet::new()).await;
+    let (_owner, other, pairing, tab) = Fleet::new().with_journal().await;
     tab.close(1000);
     settle().await;
     let began = Instant::now();
@@ -99,7 +91,7 @@ async fn a_tab_that_says_it_is_gone_is_not_waited_for() {
 #[tokio::test(start_paused = true)]
 async fn an_approved_action_that_goes_on_is_followed_to_its_end() {
     let fleet = Fleet::new();
-    let (_owner, other, pairing, mut tab) = with_journal(&fleet).await;
+    let (_owner, other, pairing, mut tab) = fleet.with_journal().await;
     let message = other.send_message(&pairing, 30);
     tab.answer("send_message", json!({ "status": "pending-confirmation", "confirmId": "c" })).await;
     let report = json!({ "outcome": "running", "actionId": "a", "status": "forged" });
@@ -124,7 +116,7 @@ async fn an_approved_action_that_goes_on_is_followed_to_its_end() {
 
 #[tokio::test(start_paused = true)]
 async fn a_caller_that_gives_up_cancels_its_action_and_one_that_is_answered_does_not() {
-    let (_owner, other, pairing, mut tab) = with_journal(&Fleet::new()).await;
+    let (_owner, other, pairing, mut tab) = Fleet::new().with_journal().await;
     let message = other.send_message(&pairing, 30);
     let id = tab.expect("rpc").await["args"]["messageId"].clone();
     message.abort();
