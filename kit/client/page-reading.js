@@ -3,6 +3,7 @@
 import { looksSecret, secretsOf } from './page-secrets.js'
 import { createMuting, createSight, DEEPEST, DIALOG, inherited } from './page-sight.js'
 import { isSecret, readText } from './page.js'
+import { enteredSecrets } from './passwords.js'
 
 // Even at three bytes a character, a result fits in a frame.
 const MOST_CHARACTERS = 1_000_000
@@ -30,7 +31,7 @@ export function startReading(root, scrubWith) {
   /** @type {(element: Element) => Element[]} */
   const labelsOf = (element) => labels.get(element) ?? []
   const conceals = inherited(false, (element, above) => above || isSecret(element) || looksSecret(element, labelsOf(element)))
-  const scrub = scrubWith(everywhere.flatMap((element) => secretsOf(element, conceals)))
+  const scrub = scrubWith([...enteredSecrets(), ...everywhere.flatMap((element) => secretsOf(element, conceals))])
 
   /** @type {Set<string>} */
   const leftOut = new Set()

@@ -1,10 +1,13 @@
 // The secrets that only the page knows: what is entered in its fields.
-import { declaresSecret, ENTRY, isSecret, REDACTED } from './page.js'
+import { ENTRY, isSecret, REDACTED } from './page.js'
+import { declaresSecret } from './passwords.js'
 import { namesSecret } from './secrets.js'
 
 const MOST_WORDS_IN_A_LABEL = 4
 /** The first letters of a password, as it is typed, are no reason to mask the same letters elsewhere. */
 const SHORTEST_VALUE = 3
+const ONE_CHARACTER = 'input:is([maxlength="1"], [size="1"])'
+const CODE = { shortest: 4, longest: 8, wrappers: 3 }
 
 /** @param {Element} element */
 export const isCustom = (element) => element.localName.includes('-')
@@ -15,12 +18,29 @@ export const isCustom = (element) => element.localName.includes('-')
  * @param {Element[]} labels
  */
 export function looksSecret(field, labels) {
-  if (!field.matches(ENTRY)) return false
+  // A list of choices that is labelled "Token" or "Credit card" offers no secret.
+  if (!field.matches(ENTRY) || field.matches('select')) return false
+  if (field.matches(ONE_CHARACTER) && isPartOfCode(field)) return true
   const root = /** @type {Document} */ (field.getRootNode())
   const named = (field.getAttribute('aria-labelledby') ?? '').split(' ').map((id) => root.getElementById?.(id))
   const written = [...labels, ...named].map((label) => label && wordsIn(label))
   const texts = [field.getAttribute('aria-label'), field.getAttribute('placeholder'), ...written]
   return texts.some(labelsSecret) || /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'))
+}
+
+/** A code is often typed into a bare row of boxes, none of which says what it is for. @param {Element} box */
+function isPartOfCode(box) {
+  let row = box.parentElement
+  for (let level = 0; row && level <= CODE.wrappers && row.childElementCount <= 2 * CODE.longest; level++, row = row.parentElement) {
+    const boxes = row.querySelectorAll(ONE_CHARACTER)
+    const { length } = boxes
+    if (length < CODE.shortest) continue
+    const between = document.createRange()
+    between.setStartAfter(boxes[0])
+    between.setEndBefore(boxes[length - 1])
+    return length <= CODE.longest && !row.matches('tbody, tr') && !/\p{L}/u.test(String(between))
+  }
+  return false
 }
 
 /** @param {Element} label */

@@ -1,12 +1,11 @@
 // What an element renders, and whether that is a secret.
 /** @import { Scrub } from './secrets.js' */
-import { isPassword } from './passwords.js'
-import { MASK, maskAll, namesSecret } from './secrets.js'
+import { declaresSecret } from './passwords.js'
+import { MASK, maskAll } from './secrets.js'
 
 // lapgate's own elements show the token and the approval cards.
 const NEVER_READ = 'script, style, noscript, template, lapgate-connect, lapgate-confirm, lapgate-activity, lapgate-panel'
 const SHOWS_NO_CHILDREN = 'canvas, iframe, video, audio, progress, meter'
-const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i
 
 export const REDACTED = '[data-agent-redact]'
 /** What a person enters a value in. A checkbox or a button called `showPassword` holds no password. */
@@ -37,15 +36,6 @@ export const isShown = (element) => isRendered(element) && getComputedStyle(elem
 
 /** @type {(element: Element) => Element | undefined} */
 export const hostOf = (element) => /** @type {ShadowRoot} */ (element.getRootNode()).host
-
-/**
- * Whether a field, or a custom element that stands for one, says that its value is a secret.
- * @param {Element} element
- */
-export const declaresSecret = (element) =>
-  isPassword(element) ||
-  SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
-  ['id', 'name'].some((name) => namesSecret(element.getAttribute(name) ?? ''))
 
 /** @param {Element} element */
 export function isSecret(element) {

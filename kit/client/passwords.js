@@ -1,14 +1,17 @@
-// "Show password" turns a field into a text field, or swaps it for one. This remembers what it was.
+// A secret outlives its field: "show password" changes or swaps it, and a form is cleared or closed. This remembers both.
+import { namesSecret } from './secret-names.js'
 
 const KEY = Symbol.for('lapgate.passwords')
-const REMEMBERED_FIELDS = 4
+const REMEMBERED_FIELDS = 16
 const SHORTEST_PASSWORD = 4
+const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i
+const HOLDS_SECRET = '[autocomplete*=password], [autocomplete*=cc-number], [autocomplete=one-time-code]'
 
 /**
  * It is kept on the window, since the page reader that /agent/auto.js loads has a copy of this module.
- * @returns {{ marked: WeakSet<Element>, used: HTMLInputElement[] }}
+ * @returns {{ marked: WeakSet<Element>, used: Map<HTMLInputElement, string> }} `used` has what was last entered
  */
-const memory = () => (Object(globalThis)[KEY] ??= { marked: new WeakSet(), used: [] })
+const memory = () => (Object(globalThis)[KEY] ??= { marked: new WeakSet(), used: new Map() })
 
 /**
  * Whether an element is or was a password field, or has the value of one that is gone.
@@ -17,9 +20,31 @@ const memory = () => (Object(globalThis)[KEY] ??= { marked: new WeakSet(), used:
 export function isPassword(element) {
   const { marked, used } = memory()
   /** @param {HTMLInputElement} field */
-  const isReplaced = ({ isConnected, value }) => !isConnected && value.length >= SHORTEST_PASSWORD && value === Object(element).value
-  if (element.matches('[type=password i]') || used.some(isReplaced)) marked.add(element)
+  const isReplaced = (field) =>
+    !field.isConnected && marked.has(field) && field.value.length >= SHORTEST_PASSWORD && field.value === Object(element).value
+  if (element.matches('[type=password i]') || [...used.keys()].some(isReplaced)) marked.add(element)
   return marked.has(element)
+}
+
+/**
+ * Whether a field, or a custom element that stands for one, says that its value is a secret.
+ * @param {Element} element
+ */
+export const declaresSecret = (element) =>
+  isPassword(element) ||
+  SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
+  ['id', 'name'].some((name) => namesSecret(element.getAttribute(name) ?? ''))
+
+/** What was entered in the latest secret fields, though they may be empty or gone by now. */
+export const enteredSecrets = () => [...memory().used.values()].filter((value) => value.length >= SHORTEST_PASSWORD)
+
+/** An app may keep a secret under any key, but its field says what it is. A field's name alone is too weak a sign. */
+export function typedSecrets() {
+  /** @type {[HTMLInputElement, string][]} */
+  const present = Array.from(globalThis.document?.querySelectorAll('input') ?? [], (field) => [field, field.value])
+  return [...present, ...memory().used]
+    .filter(([field, value]) => value.trim() && (isPassword(field) || field.matches(HOLDS_SECRET)))
+    .map(([, value]) => value.trim())
 }
 
 /** @param {AbortSignal} until */
@@ -34,8 +59,9 @@ export function watchPasswords(until) {
 
   /** @param {EventTarget} field */
   function note(field) {
-    if (!(field instanceof HTMLInputElement) || !isPassword(field)) return
-    seen.used = [...new Set([field, ...seen.used])].slice(0, REMEMBERED_FIELDS)
+    if (!(field instanceof HTMLInputElement) || field.matches('[type=checkbox], [type=radio]') || !declaresSecret(field)) return
+    seen.used.delete(field)
+    seen.used = new Map([...seen.used.set(field, field.value)].slice(-REMEMBERED_FIELDS))
   }
 
   // An observer sees into no shadow root, but what the person does there is heard here first.
@@ -43,6 +69,9 @@ export function watchPasswords(until) {
   for (const type of ['beforeinput', 'input']) addEventListener(type, (event) => note(event.composedPath()[0]), options)
   addEventListener('click', (event) => {
     const roots = event.composedPath().filter((node) => node instanceof ShadowRoot || node instanceof Document)
-    for (const root of roots) root.querySelectorAll('input[type=password]').forEach(note)
+    for (const field of roots.flatMap((root) => [...root.querySelectorAll('input[type=password]')])) {
+      // One that the app has cleared must not lose what was entered.
+      if (Object(field).value || !seen.used.has(Object(field))) note(field)
+    }
   }, options)
 }

@@ -3,7 +3,8 @@ import { outlineOf } from './outline-walk.js'
 import { startReading } from './page-reading.js'
 import { isCustom } from './page-secrets.js'
 import { parentOf } from './page-sight.js'
-import { childElements, declaresSecret, ENTRY, isField } from './page.js'
+import { childElements, ENTRY, isField } from './page.js'
+import { declaresSecret } from './passwords.js'
 import { maskAll, namesSecret } from './secrets.js'
 
 // Frameworks mirror a field's value into its attributes, so a secret element shows only these.

@@ -4,6 +4,7 @@
 import { LONGEST_JSON } from './codecs.js'
 import { createGuesses } from './guesses.js'
 import { rewrite, TOO_LARGE } from './json.js'
+import { typedSecrets } from './passwords.js'
 import { createSecretPlaces } from './secret-places.js'
 import { createMasker, MASK, maskNamedInText, spellingsOf } from './secrets.js'
 import { isRecord, mapValues } from './values.js'
@@ -14,7 +15,6 @@ const PAST_SECRETS = 256
 const REMEMBERED_CHARACTERS = 1_000_000
 /** Of each trimmed list or object, so that trimming saves time. */
 const TRIMMED_ENTRIES = 1000
-const SECRET_FIELDS = 'input:is([type=password], [autocomplete*=password], [autocomplete*=cc-number], [autocomplete=one-time-code])'
 
 /** In a frame, these hold the redacted state, or words that the gateway and the assistant act on. */
 const LEFT_AS_IS = new Set(
@@ -209,11 +209,4 @@ export function createRedaction({ redactState = (state) => state, trimState = (s
       return pass(frame, '')
     },
   }
-}
-
-/** An app may keep a secret under any key, but its field says what it is. */
-function typedSecrets() {
-  /** @type {Iterable<HTMLInputElement>} */
-  const fields = globalThis.document?.querySelectorAll(SECRET_FIELDS) ?? []
-  return Array.from(fields, ({ value }) => value.trim()).filter(Boolean)
 }

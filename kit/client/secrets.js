@@ -9,7 +9,14 @@ export const SHORTEST_EMBEDDED_SECRET = 6
 /** At three bits a character, a hash holds just so many characters. */
 const HASHES = 1 << (3 * SHORTEST_EMBEDDED_SECRET)
 
-const NAMED_VALUE = /([?&#]([\w.-]{1,40})=)[^?&#\s"']+|("([\w.-]{1,40})": ?")[^"]+/g
+/** Each has the text before the value, and in that the name. Prose such as "Password: too short" fits none. */
+const NAMED_VALUES = [
+  /([?&#]([\w.-]{1,40})=)[^?&#\s"']+/g,
+  /("([\w.-]{1,40})": ?")[^"]+/g,
+  /(\b(authorization): ?(?:bearer|basic|token) )[^\s"']+/gi,
+  /(\b(x-[\w-]{1,40}|api-key): ?)[^\s"']+/gi,
+  /(\b([A-Z][A-Z\d_]{1,40})=["']?)[^&\s"']+/g,
+]
 const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/g
 
 /** @typedef {(text: string) => string} Scrub */
@@ -58,15 +65,16 @@ export function createMasker(secrets) {
 }
 
 /**
- * Masks what a text itself names as a secret: in the query of an address, before its host, or in JSON.
+ * Masks what a text itself names as a secret: in the query of an address, before its host, in JSON, in a header
+ * or in an environment variable.
  * @param {string} text
  * @param {(name: string) => boolean} isSecret
  */
 export function maskNamedInText(text, isSecret) {
-  if (!/=|":|:\/\//.test(text)) return text
-  return text
-    .replace(NAMED_VALUE, (all, param, name, field, key) => (isSecret(name ?? key) ? (param ?? field) + MASK : all))
-    .replace(URL_PASSWORD, `$1${MASK}`)
+  if (!/=|\D:|:\D/.test(text)) return text
+  /** @type {(all: string, before: string, name: string) => string} */
+  const mask = (all, before, name) => (isSecret(name) ? before + MASK : all)
+  return NAMED_VALUES.reduce((rest, pattern) => rest.replace(pattern, mask), text).replace(URL_PASSWORD, `$1${MASK}`)
 }
 
 /**

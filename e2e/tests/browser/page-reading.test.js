@@ -186,6 +186,22 @@ test('a password stays one when it is shown, whatever its field is called', asyn
   assert.doesNotMatch(await everything(reader), /secret/)
 })
 
+test('a code in a row of boxes is a secret, and quantities, a puzzle and a choice of tokens are not', async (t) => {
+  const box = '<span><input size="1" value="7"></span>'
+  const { outline } = await open(t, `<div>Enter it <span>${box.repeat(3)}</span>-<span>${box.repeat(3)}</span></div>
+    <div>${`<p>Pears ${box}</p>`.repeat(4)}</div><div>${box.repeat(9)}</div><label>Token <select><option>ETH</select></label>`)
+  const values = (await outline()).filter(({ kind }) => kind === 'input').map(({ value }) => value)
+  assert.deepEqual(values, [...Array(6).fill(MASK), ...Array(13).fill('7'), 'ETH'])
+})
+
+test('what was typed in a secret field stays masked once the field is gone', async (t) => {
+  const { page, outline } = await open(t, '<input id="api_key_value"><input id="city">')
+  await page.locator('#api_key_value').fill('secret-1')
+  await page.locator('#city').fill('Lisbon')
+  await page.evaluate(() => document.body.setHTMLUnsafe('<p>Sent secret-1 from Lisbon</p>'))
+  assert.deepEqual(await outline(), [text(`Sent ${MASK} from Lisbon`)])
+})
+
 test('no name, attribute or repeat carries a secret', async (t) => {
   const reader = await open(t, `
     ${shadow('x-login', '<input type="password" value="secret-1">', 'value="secret-1" data-before="secret-"')}<p>You typed secret-1.</p>

@@ -20,6 +20,8 @@ test('what a key names as secret is masked, whatever its shape', () => {
     [{ card: { number: 42, brand: 'visa' }, tokens: { refresh: 'x', used: 7 } }, { card: { number: MASK, brand: 'visa' }, tokens: { refresh: MASK, used: 7 } }],
     ['https://me:x@host/?page=2&access_token=abc#top', `https://me:${MASK}@host/?page=2&access_token=${MASK}#top`],
     ['{"user":"ada","password":"x y"}', `{"user":"ada","password":"${MASK}"}`],
+    ["-H 'Authorization: Bearer a.b' -H 'X-API-Key: c' -H 'X-Page: 2'", `-H 'Authorization: Bearer ${MASK}' -H 'X-API-Key: ${MASK}' -H 'X-Page: 2'`],
+    ['PORT=80 DB_PASSWORD="x" API_KEY=y', `PORT=80 DB_PASSWORD="${MASK}" API_KEY=${MASK}`],
   ]) {
     assert.deepEqual(seen(state), wanted)
   }
@@ -46,6 +48,7 @@ test('what is only about a secret stays readable', () => {
   const state = {
     showPassword: true,
     tokenCount: 7,
+    hints: ['Password: too short', 'Authorization: pending'],
     columns: ['password', 'email'],
     errors: { password: { message: 'Too short' } },
     schema: { properties: { password: { type: 'string', description: 'Your password' } } },
