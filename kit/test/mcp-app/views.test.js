@@ -274,6 +274,13 @@ test('observe tells a person of each error in their own words', async (t) => {
   }
 })
 
+test('observe starts a long branch closed, so that those after it are in view', async (t) => {
+  const { view, sendData } = await builtIn(t, 'observe')
+  const settings = Object.fromEntries(Array.from({ length: 80 }, (_, index) => [`flag${index}`, false]))
+  await sendData({ state: { settings, user: { name: 'Ada' } }, actions: [] })
+  assert.match(await textOf(view), /settings80 fields\s+userAda\s+name"Ada"/)
+})
+
 test('observe bounds a huge state, and keeps it and the open branches when a refresh fails', async (t) => {
   const state = { rows: Array.from({ length: 5000 }, (_, id) => ({ id, note: 'x'.repeat(id ? 1 : 9000) })) }
   const answers = [success({ state, actions: [] }), refused('status=503 code=paused reconnect=pending')]
