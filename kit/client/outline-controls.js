@@ -3,7 +3,7 @@
 /** @import { Field } from './page.js' */
 import { getRole } from './accessibility.js'
 import { accessibleName } from './page-names.js'
-import { hostOf, isField, isSecret, optionText, shownValue } from './page.js'
+import { ENTRY, hostOf, isField, isSecret, optionText, shownValue } from './page.js'
 import { maskAll } from './secrets.js'
 
 /** @typedef {{ kind: string, [detail: string]: any }} OutlineNode */
@@ -13,6 +13,7 @@ const RANGE_ROLES = ['slider', 'spinbutton']
 const CHECKED_ROLES = ['checkbox', 'radio', 'switch']
 const ITEM_ROLES = ['tab', 'option', 'treeitem', 'menuitem', 'menuitemcheckbox', 'menuitemradio']
 const EDITABLE = '[contenteditable]:read-write'
+const WRAPPERS_IN_A_SELECT = 4
 
 /** @param {Element} element */
 export const roleOf = (element) => getRole(element) ?? privateRole(element) ?? (element.matches(':popover-open') ? 'popover' : '')
@@ -79,7 +80,7 @@ function wordsOf(page, element) {
 export const isPlainText = (node) => node.kind === 'text' && Object.keys(node).length === 2
 
 /** @type {(a: string, b: string) => boolean} */
-export const saysTheSame = (a, b) => a.replace(/[\s*:]/g, '') === b.replace(/[\s*:]/g, '')
+export const saysTheSame = (a, b) => a.replace(/[\s*:~^]/g, '') === b.replace(/[\s*:~^]/g, '')
 
 /** @type {(page: Page, field: Element) => string} */
 function labelOf(page, field) {
@@ -95,7 +96,7 @@ function describeField(page, field) {
   const isMasked = page.conceals(field)
   const read = isMasked ? maskAll : page.scrub
   const value = (choices.slice(0, 1).some(isSecret) ? maskAll : read)(field.value)
-  const text = read(field.ariaValueText ?? shownValue(field))
+  const text = read(field.ariaValueText ?? (shownValue(field) || choiceBeside(page, field)))
   const name = labelOf(page, field)
   const label = (field.matches('[type=submit], [type=button], [type=reset]') && name === value ? '' : name) || page.scrub(field.name) || null
   const placeholder = page.scrub(field.getAttribute('placeholder') ?? '')
@@ -113,6 +114,20 @@ function describeField(page, field) {
     mixed: (!isMasked && field.matches('[type=checkbox]:indeterminate, [aria-checked=mixed]')) || undefined,
     options: field instanceof HTMLSelectElement && !isMasked ? optionsOf(page, field) : undefined,
   }
+}
+
+/**
+ * A custom select keeps its field empty, for searching, and writes the choice beside it inside one border.
+ * @type {(page: Page, field: Field) => string}
+ */
+function choiceBeside(page, field) {
+  if (field.role !== 'combobox') return ''
+  let /** @type {Element | null} */ box = field
+  for (let level = 0; box && level <= WRAPPERS_IN_A_SELECT; level++, box = box.parentElement) {
+    if (box.querySelector('label')) break
+    if (parseFloat(getComputedStyle(box).borderBottomWidth) > 0) return box.querySelectorAll(ENTRY).length === 1 ? page.text(box) : ''
+  }
+  return ''
 }
 
 /** @type {(page: Page, select: HTMLSelectElement) => string[]} */

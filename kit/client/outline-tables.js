@@ -9,6 +9,7 @@ import { MASK } from './secrets.js'
 
 const CELL_ROLES = ['cell', 'gridcell', 'columnheader', 'rowheader']
 const WIDEST = 1000
+const TALLEST_HEADER = 5
 
 /** @typedef {string | OutlineNode[] | { merged: 'left' | 'up' }} Cell */
 /** @typedef {(element: Element) => OutlineNode[]} Outline */
@@ -28,24 +29,29 @@ export function describeTable(page, table, outline) {
   const node = page.tell(/** @type {OutlineNode} */ ({ kind: 'table', label: accessibleName(page, table) || undefined }))
   /** @type {Cell[][]} */
   const rows = []
+  /** @type {Cell[][]} */
+  const heads = []
   /** @type {number[]} For each column, how many more rows a cell from above covers. */
   let covered = []
   for (const [index, parts] of pieces.entries()) {
     if (!page.hasRoom()) break
     if (table instanceof HTMLTableElement && parts[0].parentNode !== pieces[index - 1]?.[0].parentNode) covered = []
     const cells = parts.flatMap((row) => cellsOf(page, row))
-    const { row, places } = layOut(page, cells, covered, outline)
+    const isHead = rows.length === 0 && index < TALLEST_HEADER && isHeader(cells, index === 0)
+    const { row, places, end } = layOut(page, cells, covered, outline)
     const sorted = cells.findIndex((cell) => /scending/.test(cell.ariaSort ?? ''))
     if (sorted >= 0) node.sortedBy = { column: places[sorted], order: cells[sorted].ariaSort }
-    if (index === 0 && isHeader(cells)) node.columns = row
-    else {
+    if (isHead) {
+      heads.push(widen(row, end))
+      node.columns = heads.length > 1 ? page.tell(stack(heads)) : row
+    } else {
       if (parts[0].ariaSelected === 'true') (node.selectedRows ??= []).push(page.tell(rows.length))
       if (parts[0].ariaExpanded === 'true') (node.expandedRows ??= []).push(page.tell(rows.length))
       rows.push(row)
     }
   }
   node.rows = rows
-  const total = Math.max(pieces.length, numberIn(table, 'aria-rowcount') ?? 0) - (node.columns ? 1 : 0)
+  const total = Math.max(pieces.length, numberIn(table, 'aria-rowcount') ?? 0) - heads.length
   if (total > rows.length) node.totalRows = total
   return { node, others: others.filter((other) => !other.matches('caption')) }
 }
@@ -60,11 +66,41 @@ export const describeRow = (page, row, outline) => ({
 const cellsOf = (page, row) =>
   page.conceals(row) ? [row] : partsOf(page, row, (part) => part.matches('td, th') || CELL_ROLES.includes(getRole(part) ?? '')).found
 
-/** @param {Element[]} cells */
-function isHeader(cells) {
+/** @type {(cells: Element[], isFirst: boolean) => boolean} */
+function isHeader(cells, isFirst) {
+  if (cells[0]?.matches('thead > * > *')) return true
   const heads = cells.filter((cell) => getRole(cell) === 'columnheader' && !cell.matches('[scope=row]'))
-  return heads.length > 0 && (cells[0].matches('thead > * > *') || cells.slice(1).every((cell) => heads.includes(cell)))
+  // Under a header, a lone heading starts a section of the rows.
+  return heads.length > (isFirst ? 0 : 1) && cells.slice(1).every((cell) => heads.includes(cell))
 }
+
+/** A row with the places that its last cell spans. @type {(row: Cell[], end: number) => Cell[]} */
+const widen = (row, end) => Array.from({ length: Math.max(row.length, end) }, (_, column) => row[column] ?? { merged: 'left' })
+
+/**
+ * Makes one header of several rows, in which a column is named by all that stands over it: "Money / Debit".
+ * @param {Cell[][]} heads
+ * @returns {Cell[]}
+ */
+function stack(heads) {
+  const spread = heads.map((row) => {
+    /** @type {string | OutlineNode[]} */
+    let last = ''
+    return row.map((cell) => (last = typeof cell === 'string' || Array.isArray(cell) ? cell : cell.merged === 'left' ? last : ''))
+  })
+  // A heading over the whole table may claim more columns than there are.
+  return spread[spread.length - 1].map((_, column) => {
+    const parts = spread.map((row) => row[column]).filter(Boolean)
+    if (parts.every((part) => typeof part === 'string')) return parts.join(' / ')
+    return parts.flatMap((part) => (typeof part === 'string' ? { kind: 'text', text: part } : part))
+  })
+}
+
+/**
+ * To keep a header in view, libraries draw it as a table of its own above the rows.
+ * @type {(head: OutlineNode | undefined, body: OutlineNode) => boolean}
+ */
+export const isHeadOf = (head, body) => body.kind === 'table' && !body.columns && head?.columns !== undefined && head.rows.length === 0
 
 /**
  * The outermost elements that are wanted, and the outermost that hold none.
@@ -112,7 +148,7 @@ function layOut(page, cells, covered, outline) {
     }
     return column
   })
-  return { row: Array.from(row, (cell) => cell ?? page.tell('')), places }
+  return { row: Array.from(row, (cell) => cell ?? page.tell('')), places, end: next }
 }
 
 /** @type {(page: Page, cell: Element, outline: Outline) => Cell} */

@@ -2,14 +2,14 @@
 /** @import { OutlineNode } from './outline-controls.js' */
 /** @import { Page } from './page-reading.js' */
 import { describeControl, isPlainText, roleOf, saysTheSame } from './outline-controls.js'
-import { describeRow, describeTable } from './outline-tables.js'
+import { describeRow, describeTable, isHeadOf } from './outline-tables.js'
 import { accessibleName } from './page-names.js'
-import { isModal } from './page-sight.js'
-import { childElements, ENTRY, isField, renderedChildren, runsOn, tidy } from './page.js'
+import { DIALOG, isDialog } from './page-sight.js'
+import { childElements, ENTRY, isField, marksAround, renderedChildren, runsOn, scrubMarked, tidy } from './page.js'
 import { MASK } from './secrets.js'
 
 const TABLE_ROLES = ['table', 'grid', 'treegrid']
-const GROUP_ROLES = ['dialog', 'alertdialog', 'popover', 'menu', 'menubar', 'listbox', 'tablist', 'tree', 'radiogroup']
+const GROUP_ROLES = ['dialog', 'alertdialog', 'popover', 'tooltip', 'menu', 'menubar', 'listbox', 'tablist', 'tree', 'radiogroup']
 /** These are worth a node only if they have a name. */
 const NAMED_ROLES = ['group', 'toolbar', 'tabpanel', 'navigation', 'region', 'form', 'search']
 const IN_LAYOUT = 'table:is([role=presentation], [role=none]) > * > tr'
@@ -21,6 +21,7 @@ const LIVE_ROLES = ['alert', 'status']
  * @property {(element: Element) => boolean} [isWanted] Outside of what it wants, only a dialog is told.
  * @property {'item' | 'control'} [within] What has told the text already.
  * @property {string} [live] The role of the text.
+ * @property {boolean} [keepsLines]
  */
 
 /** @type {(text?: OutlineNode, named?: OutlineNode) => boolean} */
@@ -41,13 +42,15 @@ export function outlineOf(page, start, outermost) {
   /** Adds a node, and lets a label that stands beside its field be said once. @param {OutlineNode} node */
   function add(node) {
     if (repeats(node, nodes.at(-1))) return
+    if (nodes.length > settled && isHeadOf(nodes.at(-1), node)) return void Object.assign(nodes[nodes.length - 1], node)
     if (nodes.length > settled && repeats(nodes.at(-1), node)) nodes.pop()
     nodes.push(node)
   }
 
   /** @param {Scope} scope */
-  function endRun({ live }) {
-    const text = run && tidy(page.scrub(run)).replace(/^\u200b$/, '')
+  function endRun({ live, keepsLines }) {
+    const whole = run && scrubMarked(run, page.scrub)
+    const text = (keepsLines ? whole.trim() : tidy(whole)).replace(/^\u200b$/, '')
     run = ''
     if (text && page.hasRoom()) add(page.tell({ kind: 'text', text, role: live }))
   }
@@ -55,23 +58,26 @@ export function outlineOf(page, start, outermost) {
   /** @type {(element: Element, scope: Scope) => void} */
   function visitChildren(element, scope) {
     const readsText = !scope.within && page.shows(element) && (scope.isWanted?.(element) ?? true)
+    const [before, after] = readsText ? marksAround(element) : ['', '']
+    run += before
     for (const child of renderedChildren(element)) {
       if (child instanceof Element) visit(child, scope)
       else if (readsText && child instanceof Text) run += page.scrub(child.data)
     }
+    run += after
   }
 
   /** @type {(element: Element, scope: Scope) => void} */
   function visit(element, scope) {
     if ((element !== start && scope.skipped?.has(element)) || !page.enters(element) || !page.hasRoom()) return
-    const isTold = page.shows(element) && ((scope.isWanted?.(element) ?? true) || isModal(element))
-    const role = isTold ? roleOf(element) : ''
+    const isTold = page.shows(element) && ((scope.isWanted?.(element) ?? true) || page.isModal(element))
+    const role = isTold ? apparentRole(page, element) : ''
     const isMasked = isTold && page.conceals(element) && !element.matches(ENTRY) && !isField(element)
     const control = isTold && !isMasked && describeControl(page, element, role)
     const isInline = !control && !role && runsOn(element) && !element.matches('slot, label, [data-agent]')
     if (!isInline) endRun(scope)
 
-    const inner = LIVE_ROLES.includes(role) ? { ...scope, live: role } : scope
+    const inner = LIVE_ROLES.includes(role) ? { ...scope, live: role } : element.matches('pre') ? { ...scope, keepsLines: true } : scope
     /** @param {Element} part */
     const outlineCell = (part) => outlineOf(page, part, { skipped: scope.skipped })
     if (isMasked) run += scope.within ? '' : MASK
@@ -98,9 +104,10 @@ export function outlineOf(page, start, outermost) {
 
   /** @type {(element: Element, kind: string, scope: Scope) => void} */
   function visitGroup(element, kind, scope) {
-    const label = accessibleName(page, element) || undefined
+    // A tooltip's name is all that it holds.
+    const label = (kind !== 'tooltip' && accessibleName(page, element)) || undefined
     if (!label && NAMED_ROLES.includes(kind)) return visitChildren(element, scope)
-    const group = page.tell({ kind, label, modal: isModal(element) || undefined, contains: 0 })
+    const group = page.tell({ kind, label, modal: page.isModal(element) || undefined, contains: 0 })
     add(group)
     const first = nodes.length
     visitChildren(element, scope)
@@ -128,6 +135,14 @@ export function outlineOf(page, start, outermost) {
   visit(start, outermost)
   endRun(outermost)
   return nodes
+}
+
+/** The role that an element plays for the person, where its markup says another. @type {(page: Page, element: Element) => string} */
+function apparentRole(page, element) {
+  const role = roleOf(element)
+  if (element.matches(DIALOG)) return isDialog(element) ? role : 'group'
+  if (element === page.bareModal) return 'dialog'
+  return element.matches('table') && NAMED_ROLES.includes(role) ? 'table' : role
 }
 
 /** @type {(page: Page, list: Element) => Element[]} */

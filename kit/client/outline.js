@@ -1,7 +1,7 @@
 /** @import { ScrubWith } from './page-reading.js' */
 import { outlineOf } from './outline-walk.js'
 import { startReading } from './page-reading.js'
-import { inherited, isDialog, isModal, parentOf } from './page-sight.js'
+import { inherited, isDialog, parentOf } from './page-sight.js'
 import { isShown } from './page.js'
 
 /**
@@ -19,10 +19,10 @@ export function describeVisibleContent(root, scrubWith) {
   const isWanted = tagged.size > 0 ? inherited(false, (element, above) => above || tagged.has(element)) : undefined
 
   const onTop = page.elements
-    .filter((element) => isDialog(element) || element.matches(':popover-open') || page.covers.has(element))
+    .filter((element) => isDialog(element) || element === page.bareModal || element.matches(':popover-open, [role=tooltip]') || page.covers.has(element))
     .filter((element) => isReadable(element) && page.shows(element))
   /** @param {Element} element */
-  const height = (element) => (isModal(element) || page.covers.has(element) ? 1 + Number(element.matches(':focus-within')) : 0)
+  const height = (element) => (page.isModal(element) || page.covers.has(element) ? 1 + Number(element.matches(':focus-within')) : 0)
   const starts = [...onTop.reverse().sort((a, b) => height(b) - height(a)), root]
   const skipped = new Set(starts)
   const outline = starts.flatMap((start) => outlineOf(page, start, { skipped, isWanted }))

@@ -1,7 +1,7 @@
 // One reading of the page: what is shown and what is secret at this moment, and how much more may be told.
 /** @import { Scrub } from './secrets.js' */
 import { looksSecret, secretsOf } from './page-secrets.js'
-import { createMuting, createSight, DEEPEST, DIALOG, inherited } from './page-sight.js'
+import { createMuting, createSight, DEEPEST, DIALOG, findBareModal, inherited, isModal } from './page-sight.js'
 import { isSecret, readText } from './page.js'
 import { enteredSecrets } from './passwords.js'
 
@@ -24,6 +24,7 @@ export function startReading(root, scrubWith) {
   const everywhere = root === document.body ? elements : elementsIn(document.documentElement)
   const sight = createSight()
   const { isMuted, covers } = createMuting(everywhere.filter((element) => element.matches(OVERLAY)), sight)
+  const bareModal = findBareModal()
 
   // A field's own `labels` searches the whole document each time.
   const allLabels = everywhere.filter((element) => element instanceof HTMLLabelElement)
@@ -47,9 +48,13 @@ export function startReading(root, scrubWith) {
     labelsOf,
     conceals,
     covers,
+    bareModal,
     scrub,
     sees,
     shows,
+
+    /** @param {Element} element */
+    isModal: (element) => element === bareModal || isModal(element),
 
     /** Whether anything inside the element may be shown. @param {Element} element */
     enters(element) {

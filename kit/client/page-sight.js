@@ -4,6 +4,8 @@ import { hostOf, isRendered } from './page.js'
 export const DEEPEST = 1000
 export const DIALOG = 'dialog, [role=dialog], [role=alertdialog]'
 const FAR_OFF = -999
+/** Of the window, less a scrollbar. */
+const NEARLY_ALL = 0.9
 const MOST_CONTROLS_AROUND_A_DIALOG = 3
 /** Libraries draw these, and lay the real one over the drawing, transparent or out of the way. */
 const REDRAWN = 'select, input:is([type=checkbox], [type=radio], [type=range], [type=file], [type=color])'
@@ -97,6 +99,19 @@ export function isDialog(element) {
 
 /** @param {Element} element */
 export const isModal = (element) => element.matches(':modal, [aria-modal=true]') && isDialog(element)
+
+/** A modal with no role is known by the translucent sheet that it lays over the window. That is itself or its first child. */
+export function findBareModal() {
+  const sheet = document.elementFromPoint(0, innerHeight / 2)
+  if (!sheet) return undefined
+  const { backgroundColor, opacity } = getComputedStyle(sheet)
+  const alpha = Number(/(?:^rgba.*,|\/) ([\d.]+)\)$/.exec(backgroundColor)?.[1] ?? 1) * Number(opacity)
+  const { width, height } = sheet.getBoundingClientRect()
+  if (alpha === 0 || alpha === 1 || width < innerWidth * NEARLY_ALL || height < innerHeight * NEARLY_ALL) return undefined
+  const modal = sheet.textContent.trim() || sheet.previousElementSibling ? sheet : (sheet.parentElement ?? sheet)
+  const isBare = !modal.closest(`${DIALOG}, [popover]`) && !modal.querySelector(`${DIALOG}, [role=menu], [role=listbox]`)
+  return isBare && modal.textContent.trim() && getComputedStyle(modal).position === 'fixed' ? modal : undefined
+}
 
 /** @param {Element} element */
 const mutes = (element) => element.matches('[aria-hidden=true i], [inert]')

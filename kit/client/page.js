@@ -6,6 +6,11 @@ import { MASK, maskAll } from './secrets.js'
 // lapgate's own elements show the token and the approval cards.
 const NEVER_READ = 'script, style, noscript, template, lapgate-connect, lapgate-confirm, lapgate-activity, lapgate-panel'
 const SHOWS_NO_CHILDREN = 'canvas, iframe, video, audio, progress, meter'
+/** In pixels. */
+const WORD_GAP = 3
+/** Marks are noncharacters until the text is scrubbed. */
+const [GAP, STRIKE, RAISE] = '\ufdd0\ufdd1\ufdd2'
+const MARKS = /[\ufdd0-\ufdd2]/g
 
 export const REDACTED = '[data-agent-redact]'
 /** What a person enters a value in. A checkbox or a button called `showPassword` holds no password. */
@@ -72,6 +77,30 @@ export function shownValue(field) {
 /** Whether the element's text runs on from the text before it. @param {Element} element */
 export const runsOn = (element) => ['inline', 'contents'].includes(getComputedStyle(element).display) && !element.matches('br, text')
 
+/**
+ * What to write before and after an element's text, where its look changes the meaning: 10^2 is not 102.
+ * @param {Element} element
+ * @returns {[string, string]}
+ */
+export function marksAround(element) {
+  const { display, marginLeft, marginRight, textDecorationLine } = getComputedStyle(element)
+  const [before, after] = [marginLeft, marginRight].map((margin) => (display === 'inline' && parseFloat(margin) >= WORD_GAP ? GAP : ''))
+  const [isStruck, isRaised] = [textDecorationLine.includes('line-through'), display === 'inline' && element.matches('sup')]
+  // A mark cannot span a control or a block, which are nodes of their own.
+  const isOneRun = () => [...element.querySelectorAll('*')].every((part) => part.matches('b, i, em, strong, span, bdi') && runsOn(part))
+  const takesMarks = (isStruck || isRaised) && element.textContent.trim() && isOneRun()
+  const strike = takesMarks && isStruck ? STRIKE : ''
+  return [before + strike + (takesMarks && isRaised && /^[-+]?\d/.test(element.textContent) ? RAISE : ''), strike + after]
+}
+
+/** A mark inside a secret would hide it from the scrub, so a text with a secret loses its marks. @type {(text: string, scrub: Scrub) => string} */
+export function scrubMarked(text, scrub) {
+  const bare = text.replace(MARKS, '')
+  const scrubbed = scrub(bare)
+  if (scrubbed !== bare || bare === text) return scrubbed
+  return scrub(text.replace(MARKS, (mark) => (mark === GAP ? ' ' : mark === STRIKE ? '~~' : '^')))
+}
+
 /** @param {string} text */
 export const tidy = (text) => text.replace(/\s+/g, ' ').trim()
 
@@ -88,8 +117,10 @@ export function readText(root, scrub, shows = isShown, conceals = isSecret) {
     if (node instanceof Text) return scrub(node.data)
     if (!(node instanceof Element) || !shows(node)) return ''
     if (isField(node)) return node.matches('input') ? ' ' : ` ${(conceals(node) ? maskAll : scrub)(shownValue(node))} `
-    const text = conceals(node) ? MASK : renderedChildren(node).map(read).join('')
+    // The marks tell a part from the rest, and the whole has no rest.
+    const [before, after] = node === root ? ['', ''] : marksAround(node)
+    const text = conceals(node) ? MASK : before + renderedChildren(node).map(read).join('') + after
     return runsOn(node) ? text : ` ${text} `
   }
-  return tidy(scrub(read(root)))
+  return tidy(scrubMarked(read(root), scrub))
 }

@@ -62,6 +62,13 @@ test('controls have their names, values and states, and a label is said once', a
   ])
 })
 
+test('a custom select shows the choice that is written inside its border', async (t) => {
+  const field = (style) => `<input role="combobox" style="${style}">`
+  const { outline } = await open(t, `<div style="border: solid"><p>Germany</p><p>${field('border: 0')}</p></div>
+    <div style="border: solid">A card ${field('')}</div><div>No box ${field('border: 0')}</div>`)
+  assert.deepEqual((await outline()).filter(({ role }) => role).map(({ text }) => text), ['Germany', undefined, undefined])
+})
+
 test('a custom element that keeps its role to itself is known by its tag', async (t) => {
   const script = `for (const tag of ['x-radio', 'x-tab']) customElements.define(tag, class extends HTMLElement {
     static formAssociated = true;
@@ -103,6 +110,42 @@ test('every cell keeps its column, in tables and grids, under any wrappers', asy
   ])
 })
 
+test('a header of several rows names each column, also from a table of its own', async (t) => {
+  const { outline } = await open(t, `
+    <table><thead><tr><th rowspan="2">Item<th colspan="2">Money<tr><th>Debit<th>Credit</table>
+    <table><tr><td>Refund<td><td>40</table>
+    <div role="grid" aria-rowcount="502">
+      <div role="row"><p role="columnheader"></p><p role="columnheader" aria-colspan="2">Money</p></div>
+      <div role="row"><p role="columnheader">Item</p><p role="columnheader">Debit</p><p role="columnheader"><button>Credit</button></p></div></div>
+    <table role="region"><thead><tr><td>Code<td>Means<tbody><tr><th colspan="2">Good<tr><td>200<td>OK</table>`)
+  assert.deepEqual(await outline(), [
+    { kind: 'table', columns: ['Item', 'Money / Debit', 'Money / Credit'], rows: [['Refund', '', '40']] },
+    { kind: 'table', columns: ['Item', 'Money / Debit', [text('Money'), button('Credit')]], rows: [], totalRows: 500 },
+    { kind: 'table', columns: ['Code', 'Means'], rows: [['Good'], ['200', 'OK']] },
+  ])
+})
+
+test('text keeps the meaning that its look gives it', async (t) => {
+  const line = '<del>$40</del> $19<sup>99</sup> on the 2<sup>nd</sup>, <span style="margin-right: 8px">5</span><span>3</span>'
+  const { outline } = await open(t, `<p>${line}</p><ul><li>${line}</ul><pre>a:\n  <b>b</b>: 2\n</pre><sup style="display: block">25</sup>`)
+  const read = '~~$40~~ $19^99 on the 2nd, 5 3'
+  assert.deepEqual(await outline(), [text(read), { kind: 'list', items: [{ kind: 'item', text: read }] }, text('a:\n  b: 2'), text('25')])
+})
+
+test('a modal with no role is known by its backdrop, and an app that fills the window is not one', async (t) => {
+  const fills = 'position: fixed; inset: 0;'
+  const modal = [{ kind: 'dialog', modal: true, contains: 1 }, button('Yes')]
+  const tip = [{ kind: 'tooltip', contains: 1 }, text('Tip')]
+  for (const [html, wanted] of [
+    [`<div style="${fills} background: oklab(0 0 0 / 0.5)"><button>Yes</button></div>`, [...modal, ...tip, text('Page')]],
+    [`<div style="${fills}"><div style="${fills} background: #0008"></div><button>Yes</button></div>`, [...modal, ...tip, text('Page')]],
+    [`<div style="${fills} background: red"><button>Yes</button></div>`, [...tip, text('Page'), button('Yes')]],
+    [`<div style="${fills}"><button>Yes</button></div>`, [...tip, text('Page'), button('Yes')]],
+  ]) {
+    assert.deepEqual(await (await open(t, `<p>Page</p>${html}<p role="tooltip">Tip</p>`)).outline(), wanted)
+  }
+})
+
 test('what the person cannot see is in no text and no name', async (t) => {
   const ways = [
     'style="opacity: 0" aria-hidden="true"', 'style="opacity: 0"', 'aria-hidden="true"', 'inert', 'hidden', 'hidden="until-found"',
@@ -137,7 +180,7 @@ test('a modal comes first and is marked, then a popover, then the page behind th
 test('a part of a panel that calls itself a modal is not one, and a label\'s tooltip can name a field', async (t) => {
   const { outline } = await open(t, `<form style="position: absolute">${'<label title="Thin"><input type="radio" name="children"></label>'.repeat(4)}
     <div role="dialog" aria-modal="true" aria-label="Colour"></div></form><div role="dialog" aria-modal="true" aria-label="Help"></div>`)
-  assert.deepEqual((await outline()).map(({ label, modal }) => [label, modal]), [['Help', true], ...Array(4).fill(['Thin', undefined]), ['Colour', undefined]])
+  assert.deepEqual((await outline()).map(({ label, kind }) => [label, kind]), [['Help', 'dialog'], ...Array(4).fill(['Thin', 'input']), ['Colour', 'group']])
 })
 
 test('a portal leaves the page behind it readable, and tags and the root still bound what is read', async (t) => {
@@ -212,7 +255,7 @@ test('no name, attribute or repeat carries a secret', async (t) => {
     <input id="self" name="pin" value="secret-9" aria-labelledby="self">
     <div data-agent-redact><p id="in">secret-10</p><label for="far">secret-11</label></div><button aria-labelledby="in self"></button><input id="far">
     <a href="/"><img alt="secret-12" data-agent-redact>${shadow('x-wrap', '<b data-agent-redact><slot></slot></b>', '', 'secret-13')}</a>
-    <button aria-label="Copy sk-live-secret">sk-<mark>live</mark>-secret</button><p>sk-<mark>live</mark>-secret</p>
+    <button aria-label="Copy sk-live-secret">sk-<mark>live</mark>-secret</button><p>sk-<mark>live</mark>-secret</p><p>sk-<mark style="margin: 9px">live</mark>-secret</p>
     <table><tr><td>PIN<td>4821<td data-agent-redact>secret-14<tr data-agent-redact><td>secret-15</table>`)
   const nodes = await reader.outline()
   assert.deepEqual(nodes.find(({ label }) => label === 'Payee'), input('Payee', MASK, 'select-one', { options: ['Bank', MASK] }))
