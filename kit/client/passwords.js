@@ -5,7 +5,10 @@ const KEY = Symbol.for('lapgate.passwords')
 const REMEMBERED_FIELDS = 16
 const SHORTEST_PASSWORD = 4
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i
-const HOLDS_SECRET = '[autocomplete*=password], [autocomplete*=cc-number], [autocomplete=one-time-code]'
+const HOLDS_SECRET = /password|one-time-code|cc-number/i
+
+/** A custom select says `new-password` only to turn autofill off. @param {Element} field */
+const autocompleteOf = (field) => (field.role !== 'combobox' && field.getAttribute('autocomplete')) || ''
 
 /**
  * It is kept on the window, since the page reader that /agent/auto.js loads has a copy of this module.
@@ -32,7 +35,7 @@ export function isPassword(element) {
  */
 export const declaresSecret = (element) =>
   isPassword(element) ||
-  SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
+  SECRET_AUTOCOMPLETE.test(autocompleteOf(element)) ||
   ['id', 'name'].some((name) => namesSecret(element.getAttribute(name) ?? ''))
 
 /** What was entered in the latest secret fields, though they may be empty or gone by now. */
@@ -43,7 +46,7 @@ export function typedSecrets() {
   /** @type {[HTMLInputElement, string][]} */
   const present = Array.from(globalThis.document?.querySelectorAll('input') ?? [], (field) => [field, field.value])
   return [...present, ...memory().used]
-    .filter(([field, value]) => value.trim() && (isPassword(field) || field.matches(HOLDS_SECRET)))
+    .filter(([field, value]) => value.trim() && (isPassword(field) || HOLDS_SECRET.test(autocompleteOf(field))))
     .map(([, value]) => value.trim())
 }
 

@@ -63,7 +63,7 @@ test('controls have their names, values and states, and a label is said once', a
 })
 
 test('a custom select shows the choice that is written inside its border', async (t) => {
-  const field = (style) => `<input role="combobox" style="${style}">`
+  const field = (style) => `<input role="combobox" autocomplete="new-password" style="${style}">`
   const { outline } = await open(t, `<div style="border: solid"><p>Germany</p><p>${field('border: 0')}</p></div>
     <div style="border: solid">A card ${field('')}</div><div>No box ${field('border: 0')}</div>`)
   assert.deepEqual((await outline()).filter(({ role }) => role).map(({ text }) => text), ['Germany', undefined, undefined])
