@@ -60,6 +60,10 @@ for (const [doorName, door] of Object.entries(DOORS)) {
         assert.deepEqual(await search('NUMBER 2999'), { total: 1, matches: [{ path: '/todos/2998/text', recordPath: '/todos/2998', record }] })
         assert.deepEqual((await search('ZÜRICH (a+)+$')).matches[0].record, state.byId.c7)
         assert.deepEqual((await search('theme')).matches, [{ path: '/theme', recordPath: '/theme', record: state.theme }])
+        assert.deepEqual((await search('c7')).matches, [
+          { path: '/byId/c7/id', recordPath: '/byId/c7', record: state.byId.c7 },
+          { path: '/byId/c7', recordPath: '/byId/c7' },
+        ])
         assert.deepEqual(await search('.*'), { total: 0, matches: [] })
         assert.equal((await search('dark', { path: '/todos' })).total, 0)
         assert.match((await search('dark', { path: '/gone' })).detail, /gone/)

@@ -1,4 +1,6 @@
-//! The result of `search_state`: as many matches as fit, each with its record.
+//! The result of `search_state`: as many matches as fit, and each of their records once.
+
+use std::collections::HashSet;
 
 use lapgate_proto::json::Object;
 
@@ -29,13 +31,21 @@ pub fn present<'a>(request: &Request, answer: Node<'_>) -> Option<Draft<'a>> {
     let room = request.budget.unwrap_or(Budget::LARGEST).bytes() - OTHER_BYTES;
     let record_room = (room / found.length().max(1)).clamp(RECORD_BYTES.0.min(room / 2), RECORD_BYTES.1);
     let (mut draft, mut shown, mut bytes, mut is_cut) = (Draft::default(), Vec::new(), 0, false);
-    for found in found.members() {
-        let (json, is_whole) = fit_match(found.value, record_room)?;
+    let mut records = HashSet::new();
+    for found in found.members().map(|member| member.value) {
+        let is_new = records.insert(found.get("recordPath")?.json());
+        let record = if is_new { Some(fit_record(found, record_room)?) } else { None };
+        let json = Object::new()
+            .raw("path", found.get("path")?.json())
+            .raw_if_some("excerpt", found.get("excerpt").map(Node::json))
+            .raw("recordPath", found.get("recordPath")?.json())
+            .raw_if_some("record", record.as_deref())
+            .finish();
         bytes += json.len() + ",".len();
         if bytes > room {
             break;
         }
-        is_cut |= !is_whole;
+        is_cut |= is_new && record.as_deref() != found.get("record").map(Node::json);
         shown.push(json);
     }
 
@@ -56,16 +66,9 @@ pub fn present<'a>(request: &Request, answer: Node<'_>) -> Option<Draft<'a>> {
     Some(draft)
 }
 
-/// Also says whether the record is whole.
-fn fit_match(found: Node<'_>, record_room: usize) -> Option<(String, bool)> {
+fn fit_record(found: Node<'_>, record_room: usize) -> Option<String> {
     let (record, record_path, sketch) =
         (found.get("record")?, found.get("recordPath")?, Sketch::in_answer(found));
     let place = Place { sketch: sketch.as_ref(), ..Place::new(Some("get_state"), &record_path.text()) };
-    let shown = cut::fit(record, &place, record_room.max(place.mark_room()));
-    let json = Object::new()
-        .raw("path", found.get("path")?.json())
-        .raw_if_some("excerpt", found.get("excerpt").map(Node::json))
-        .raw("recordPath", record_path.json())
-        .raw("record", &shown);
-    Some((json.finish(), shown == record.json()))
+    Some(cut::fit(record, &place, record_room.max(place.mark_room())).into_owned())
 }
