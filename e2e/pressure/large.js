@@ -1,5 +1,6 @@
 // Tabs that behave well, with large states and descriptions.
 import { randomUUID } from 'node:crypto'
+import { McpSession } from '../harness/index.js'
 import { MB, stateOf } from './bytes.js'
 
 /** @typedef {import('./stage.js').Stage} Stage */
@@ -21,4 +22,30 @@ export async function hellos(stage, count) {
     const tab = await stage.openTab(i, { hello })
     if (tab) stage.follow(tab)
   })
+}
+
+/**
+ * Each tab's state is two million digits, the most values that a frame can hold, and is searched or cut to a budget.
+ * @param {Stage} stage
+ * @param {number} count
+ */
+export async function searches(stage, count) {
+  const result = JSON.stringify({ state: Array(1.95 * MB).fill(0) })
+  /** @type {(rpc: any, tab: import('../harness/index.js').Tab) => boolean} */
+  function onRpc({ id, tool }, tab) {
+    if (tool === 'get_state') tab.ws?.send(`{"t":"rpc-reply","id":"${id}","result":${result}}`)
+    return tool !== 'get_state'
+  }
+  const readers = await stage.each(count, async (i) => {
+    const tab = await stage.openTab(i, { onRpc })
+    return tab && { i, session: await McpSession.open(stage.nextUrl(), tab.token, stage.from(i)) }
+  })
+  /** @param {number} n */
+  async function read(n) {
+    const { i, session } = readers[n]
+    const [name, args] = i % 2 ? ['search_state', { query: '0' }] : ['get_state', {}]
+    const { isError, content } = await session.tool(name, { budget: 10_000, ...args }, stage.from(i))
+    stage.note(isError ? content[0].text.slice(0, 80) : 'ok')
+  }
+  await stage.each(readers.length, read, readers.length)
 }

@@ -51,6 +51,7 @@ export const LOADS = {
   },
   narrations: { about: '150 tabs that read nothing, and get 6 MB of narrations each', apply: unread.narrations, size: 150 },
   states: { about: '500 states of 1 to 3 MB, each read once', apply: large.states, size: 500, isOrdinary: true },
+  searches: { about: '50 states of two million digits, searched or cut at once', apply: large.searches, size: 50 },
   hellos: { about: '250 tabs with distinct hellos of 3 MB', apply: large.hellos, size: 250 },
   approvals: { about: '300 users with a 1 MB state approve once', apply: stored.approvals, size: 300, isOrdinary: true },
   logs: { about: '1,100 tabs log 100 entries of 2.5 KB', apply: stored.logs, size: 1100, isOrdinary: true },

@@ -1,4 +1,5 @@
-// All the loads at once, at sizes that suit small budgets, in an order that a seed fixes.
+// The loads at once, at sizes that suit small budgets, in an order that a seed fixes. `searches` is not among them,
+// as its working memory has a bound of its own, which does not shrink with the budget.
 import { fractionOf, scoped, shuffled, sleep, times } from '../harness/index.js'
 import { LOADS } from './loads.js'
 import { Stage } from './stage.js'
@@ -45,7 +46,7 @@ const playOne = (urls, name, most, seed) =>
     return `${name} × ${size}: ${JSON.stringify(stage.tally)}`
   })
 
-/** Plays every load once, and returns a line on what came of each. @param {string[]} urls @param {string} seed */
+/** Plays each load once, and returns a line on what came of each. @param {string[]} urls @param {string} seed */
 export function playMix(urls, seed) {
   const order = shuffled(Object.entries(SIZES), seed)
   return times(order.length, (i) => playOne(urls, ...order[i], `${seed} ${i}`), AT_ONCE)

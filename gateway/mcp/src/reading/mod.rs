@@ -28,9 +28,8 @@ use crate::{
 
 /// A longer answer is worked on apart from the threads that carry other calls.
 const LONGEST_INLINE: usize = 64 * 1024;
-/// The bytes of all such answers together, as the indexes and copies of one can take fifteen times its size.
-const MOST_AT_WORK: usize = 12 * 1024 * 1024;
-static AT_WORK: Semaphore = Semaphore::const_new(MOST_AT_WORK);
+/// One at a time: more would take the CPU from those threads, and each can need fifteen times its size in memory.
+static AT_WORK: Semaphore = Semaphore::const_new(1);
 const STATE_TOO_LARGE: &str = "The state is too large for this tab to send whole. Read parts of it with get_state \
     and a path from description.stateSchema, and the actions with list_actions.";
 
@@ -89,8 +88,7 @@ impl Request {
         if answer.len() <= LONGEST_INLINE {
             return Ok(result::present(&self, &answer, reader));
         }
-        let (bytes, mut copy) = (answer.len().min(MOST_AT_WORK) as u32, *reader);
-        let turn = AT_WORK.acquire_many(bytes).await;
+        let (turn, mut copy) = (AT_WORK.acquire().await, *reader);
         let presenting = spawn_blocking(move || {
             let _turn = turn;
             (result::present(&self, &answer, &mut copy), copy)
