@@ -20,6 +20,7 @@ import { rotate, sleep, until } from './wait.js'
  * @property {Record<string, string>} [headers] sent with the mint and each upgrade
  * @property {string} [origin]
  * @property {string} [localAddress] another 127.x.x.x, to be another caller
+ * @property {(mask: Buffer) => void} [generateMask] as in `ws`, which masks nothing if the mask is all zeros
  * @property {(rpc: any, tab: Tab) => unknown} [onRpc] runs first: return false to stay silent, throw
  *   `{code, detail}` to answer with an rpc-error, await to answer late
  */
@@ -76,7 +77,8 @@ export class Tab {
     this.watches.clear()
     const url = base.replace(/^http/, 'ws') + (path ?? `/agent/ws?token=${encodeURIComponent(this.token)}`)
     origin ??= headers?.host ? `http://${headers.host}` : new URL(base).origin
-    const ws = (this.ws = new WebSocket(url, { origin, headers, localAddress: this.options.localAddress }))
+    const { localAddress, generateMask } = this.options
+    const ws = (this.ws = new WebSocket(url, { origin, headers, localAddress, generateMask }))
     return new Promise((resolve, reject) => {
       let paired = false
       const timer = setTimeout(() => fail('no hello-ack in 20 s'), 20_000)
