@@ -3,7 +3,7 @@
 /** @import { Field } from './page.js' */
 import { getRole } from './accessibility.js'
 import { accessibleName } from './page-names.js'
-import { ENTRY, hostOf, isField, isSecret, optionText, shownValue } from './page.js'
+import { ENTRY, hostOf, isField, isSecret, numberIn, optionText, shownValue } from './page.js'
 import { maskAll } from './secrets.js'
 
 /** @typedef {{ kind: string, [detail: string]: any }} OutlineNode */
@@ -178,10 +178,4 @@ function statesOf(element) {
     invalid: element.matches(':user-invalid, [aria-invalid=true]') || undefined,
   }
   return Object.fromEntries(Object.entries(states).filter(([, state]) => state !== undefined))
-}
-
-/** @type {(element: Element, attribute: string) => number | undefined} */
-export function numberIn(element, attribute) {
-  const number = parseFloat(element.getAttribute(attribute) ?? '')
-  return Number.isFinite(number) ? number : undefined
 }

@@ -2,9 +2,9 @@
 /** @import { OutlineNode } from './outline-controls.js' */
 /** @import { Page } from './page-reading.js' */
 import { getRole } from './accessibility.js'
-import { isPlainText, numberIn } from './outline-controls.js'
+import { isPlainText } from './outline-controls.js'
 import { accessibleName } from './page-names.js'
-import { childElements } from './page.js'
+import { childElements, numberIn } from './page.js'
 import { MASK } from './secrets.js'
 
 const CELL_ROLES = ['cell', 'gridcell', 'columnheader', 'rowheader']

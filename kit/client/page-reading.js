@@ -1,15 +1,13 @@
 // One reading of the page: what is shown and what is secret at this moment, and how much more may be told.
 /** @import { Scrub } from './secrets.js' */
 import { looksSecret, secretsOf } from './page-secrets.js'
-import { createMuting, createSight, DEEPEST, DIALOG, findBareModal, inherited, isModal } from './page-sight.js'
+import { createMuting, createSight, DEEPEST, findBareModal, inherited, isModal, OVERLAY } from './page-sight.js'
 import { isSecret, readText } from './page.js'
 import { enteredSecrets } from './passwords.js'
 
 // Even at three bytes a character, a result fits in a frame.
 const MOST_CHARACTERS = 1_000_000
 const LONGEST_TEXT = 100_000
-
-const OVERLAY = `${DIALOG}, [role=menu], [role=listbox]`
 
 /** @typedef {ReturnType<typeof startReading>} Page */
 /** @typedef {(secrets: string[]) => Scrub} ScrubWith Gives a scrub that masks these as well as the state's secrets. */

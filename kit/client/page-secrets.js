@@ -1,7 +1,7 @@
 // The secrets that only the page knows: what is entered in its fields.
 import { ENTRY, isSecret, REDACTED } from './page.js'
 import { declaresSecret } from './passwords.js'
-import { namesSecret } from './secrets.js'
+import { namesSecret } from './secret-names.js'
 
 const MOST_WORDS_IN_A_LABEL = 4
 /** The first letters of a password, as it is typed, are no reason to mask the same letters elsewhere. */

@@ -3,6 +3,7 @@ import { hostOf, isRendered } from './page.js'
 
 export const DEEPEST = 1000
 export const DIALOG = 'dialog, [role=dialog], [role=alertdialog]'
+export const OVERLAY = `${DIALOG}, [role=menu], [role=listbox]`
 const FAR_OFF = -999
 /** Of the window, less a scrollbar. */
 const NEARLY_ALL = 0.9
@@ -109,7 +110,7 @@ export function findBareModal() {
   const { width, height } = sheet.getBoundingClientRect()
   if (alpha === 0 || alpha === 1 || width < innerWidth * NEARLY_ALL || height < innerHeight * NEARLY_ALL) return undefined
   const modal = sheet.textContent.trim() || sheet.previousElementSibling ? sheet : (sheet.parentElement ?? sheet)
-  const isBare = !modal.closest(`${DIALOG}, [popover]`) && !modal.querySelector(`${DIALOG}, [role=menu], [role=listbox]`)
+  const isBare = !modal.closest(`${DIALOG}, [popover]`) && !modal.querySelector(OVERLAY)
   return isBare && modal.textContent.trim() && getComputedStyle(modal).position === 'fixed' ? modal : undefined
 }
 

@@ -42,6 +42,12 @@ export const isShown = (element) => isRendered(element) && getComputedStyle(elem
 /** @type {(element: Element) => Element | undefined} */
 export const hostOf = (element) => /** @type {ShadowRoot} */ (element.getRootNode()).host
 
+/** @type {(element: Element, attribute: string) => number | undefined} */
+export function numberIn(element, attribute) {
+  const number = parseFloat(element.getAttribute(attribute) ?? '')
+  return Number.isFinite(number) ? number : undefined
+}
+
 /** @param {Element} element */
 export function isSecret(element) {
   if (element.closest(REDACTED)) return true

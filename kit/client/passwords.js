@@ -20,7 +20,7 @@ const memory = () => (Object(globalThis)[KEY] ??= { marked: new WeakSet(), used:
  * Whether an element is or was a password field, or has the value of one that is gone.
  * @param {Element} element
  */
-export function isPassword(element) {
+function isPassword(element) {
   const { marked, used } = memory()
   /** @param {HTMLInputElement} field */
   const isReplaced = (field) =>

@@ -5,7 +5,8 @@ import { isCustom } from './page-secrets.js'
 import { parentOf } from './page-sight.js'
 import { childElements, ENTRY, isField } from './page.js'
 import { declaresSecret } from './passwords.js'
-import { maskAll, namesSecret } from './secrets.js'
+import { namesSecret } from './secret-names.js'
+import { maskAll } from './secrets.js'
 
 // Frameworks mirror a field's value into its attributes, so a secret element shows only these.
 const HARMLESS_ATTRIBUTES = ['data-agent', 'type', 'name', 'id']

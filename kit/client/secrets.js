@@ -1,7 +1,5 @@
 // Masks secrets inside text.
 
-export { namesSecret } from './secret-names.js'
-
 export const MASK = '[redacted]'
 
 // A shorter secret would match inside ordinary words, so it is masked only where it is the whole text.

@@ -1,5 +1,6 @@
 // A form as a JSON Schema. The draft leaves this open, so the rules are those that Chromium follows.
 /** @import { Control } from './webmcp-types.js' */
+import { isField, numberIn } from './page.js'
 import { controlsOf, isButton, isCheckable, labelOf } from './webmcp-forms.js'
 
 const DATE_HINT = "Dates MUST be provided in 'YYYY-MM-DD' format."
@@ -60,7 +61,7 @@ function schemaOf(controls) {
   const [control, ...others] = controls
   const { type, options } = control
   if (others.some((other) => other.type !== type || !isCheckable(other))) return
-  if (!control.matches('input, select, textarea') || isButton(control) || type === 'file') return
+  if (!isField(control) || isButton(control) || type === 'file') return
   if (type === 'hidden' && !describedAs(control)) return
   if (type === 'checkbox' && others.length === 0) return { type: 'boolean' }
 
@@ -78,18 +79,17 @@ function schemaOf(controls) {
   return format ? { type: 'string', format } : { type: 'string', pattern }
 }
 
-/** @param {string} text */
-const numberIn = (text) => (Number.isFinite(parseFloat(text)) ? parseFloat(text) : undefined)
-
 /** @param {Control} control */
-function boundsOf({ type, min, max, step, defaultValue }) {
+function boundsOf(control) {
+  const { type, step } = control
+  const min = numberIn(control, 'min')
   const size = Number(step) > 0 ? Number(step) : 1
   // Steps count from `min`, or else from the first value, whereas multiples count from zero.
-  const stepsFromZero = (numberIn(min) ?? numberIn(defaultValue) ?? 0) / size
+  const stepsFromZero = (min ?? numberIn(control, 'value') ?? 0) / size
   const isAligned = Math.abs(stepsFromZero - Math.round(stepsFromZero)) < 1e-9
   return {
-    minimum: numberIn(min) ?? (type === 'range' ? 0 : undefined),
-    maximum: numberIn(max) ?? (type === 'range' ? 100 : undefined),
+    minimum: min ?? (type === 'range' ? 0 : undefined),
+    maximum: numberIn(control, 'max') ?? (type === 'range' ? 100 : undefined),
     multipleOf: step !== 'any' && isAligned ? size : undefined,
   }
 }
