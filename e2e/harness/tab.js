@@ -246,3 +246,18 @@ export async function openTab(owner, bases, options = {}) {
   owner.after(() => tab.destroy())
   return tab.connect()
 }
+
+/**
+ * An `onRpc` that answers `get_state` with the whole state, as LLui's client does. It writes the JSON once, so as not
+ * to hold up the other callers in this process.
+ * @param {unknown} state
+ * @returns {(rpc: any, tab: Tab) => boolean}
+ */
+export function sendingWhole(state) {
+  const rest = Buffer.from(`"result":${JSON.stringify({ state })}}`)
+  return ({ id, tool }, tab) => {
+    if (tool !== 'get_state') return true
+    tab.ws?.send(Buffer.concat([Buffer.from(`{"t":"rpc-reply","id":"${id}",`), rest]), { binary: false })
+    return false
+  }
+}

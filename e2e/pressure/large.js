@@ -1,6 +1,6 @@
 // Tabs that behave well, with large states and descriptions.
 import { randomUUID } from 'node:crypto'
-import { McpSession } from '../harness/index.js'
+import { McpSession, sendingWhole } from '../harness/index.js'
 import { MB, stateOf } from './bytes.js'
 
 /** @typedef {import('./stage.js').Stage} Stage */
@@ -30,12 +30,7 @@ export async function hellos(stage, count) {
  * @param {number} count
  */
 export async function searches(stage, count) {
-  const result = JSON.stringify({ state: Array(1.95 * MB).fill(0) })
-  /** @type {(rpc: any, tab: import('../harness/index.js').Tab) => boolean} */
-  function onRpc({ id, tool }, tab) {
-    if (tool === 'get_state') tab.ws?.send(`{"t":"rpc-reply","id":"${id}","result":${result}}`)
-    return tool !== 'get_state'
-  }
+  const onRpc = sendingWhole(Array(1.95 * MB).fill(0))
   const readers = await stage.each(count, async (i) => {
     const tab = await stage.openTab(i, { onRpc })
     return tab && { i, session: await McpSession.open(stage.nextUrl(), tab.token, stage.from(i)) }

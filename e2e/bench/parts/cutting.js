@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { McpSession, openTab, todoState } from '../../harness/index.js'
+import { McpSession, openTab, sendingWhole, todoState } from '../../harness/index.js'
 import { format } from '../../measure/stats.js'
 import { CALLERS, openCallers } from '../calls.js'
 import { alternate, closedLoop, openLoop } from '../drive.js'
@@ -13,22 +13,15 @@ const TODO_BYTES = 64
 const BYSTANDER_RATE = 200
 
 /**
- * A tab that sends its whole state, as LLui's does. It shares this process with the other callers, so it writes the
- * JSON once and does not mask it.
+ * A tab that sends its whole state, as LLui's does. It shares this process with the other callers, so it does not
+ * mask its frames.
  * @param {import('../part.js').Bench} bench
  * @param {import('../servers.js').Server} server
  * @param {number} kb
  */
 async function openReader({ scope, settings }, server, kb) {
   const state = todoState(scaled(settings, (kb * 1000) / TODO_BYTES))
-  const rest = Buffer.from(`"result":${JSON.stringify({ state })}}`)
-  /** @type {(rpc: any, tab: import('../../harness/index.js').Tab) => boolean} */
-  function onRpc({ id, tool }, tab) {
-    if (tool !== 'get_state') return true
-    tab.ws?.send(Buffer.concat([Buffer.from(`{"t":"rpc-reply","id":"${id}",`), rest]), { binary: false })
-    return false
-  }
-  const tab = await openTab(scope, server.tabUrl, { onRpc, record: false, generateMask: (mask) => mask.fill(0) })
+  const tab = await openTab(scope, server.tabUrl, { onRpc: sendingWhole(state), record: false, generateMask: (mask) => mask.fill(0) })
   const session = await McpSession.open(server.agentUrl, tab.token)
   const read = async (/** @type {string} */ name, args = {}) => (await session.tool(name, { budget: 10_000, ...args })).structuredContent
   return {

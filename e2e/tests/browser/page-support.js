@@ -5,9 +5,9 @@ import { ROOT } from '../../harness/index.js'
 import { assistantFor, openPage, startSite } from './support.js'
 
 /** Bundles as an app's own build would. */
-export async function bundle(contents, options) {
-  const stdin = { contents, resolveDir: join(ROOT, 'e2e/tests/browser') }
-  const { outputFiles } = await build({ stdin, bundle: true, jsx: 'automatic', loader: { '.css': 'text' }, write: false, ...options })
+export async function bundle(contents) {
+  const stdin = { contents, loader: 'jsx', resolveDir: join(ROOT, 'e2e/tests/browser') }
+  const { outputFiles } = await build({ stdin, bundle: true, jsx: 'automatic', loader: { '.css': 'text' }, write: false })
   return outputFiles[0].text
 }
 

@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { build } from 'esbuild'
-import { ROOT } from '../../harness/index.js'
+import { bundle } from './page-support.js'
 import { card, connectAssistant, openPage, press, propose, startSite } from './support.js'
 
 const IMPORTS = `
   import { StrictMode, useReducer, useState } from 'react'
   import { createRoot } from 'react-dom/client'
-  import { ConfirmCards, ConnectPanel, useAction, useAgent } from './kit/react/index.js'`
+  import { ConfirmCards, ConnectPanel, useAction, useAgent } from '../../../kit/react/index.js'`
 
 async function openApp(t, source) {
   const { url } = await startSite(t, async (gatewayUrl) => {
@@ -15,8 +14,7 @@ async function openApp(t, source) {
       const baseUrl = '${gatewayUrl}/agent'
       ${source}
       createRoot(document.querySelector('main')).render(<StrictMode><App /><ConnectPanel /><ConfirmCards /></StrictMode>)`
-    const { outputFiles } = await build({ stdin: { contents, loader: 'jsx', resolveDir: ROOT }, bundle: true, jsx: 'automatic', write: false })
-    return { 'index.html': '<main></main><script src="app.js"></script>', 'app.js': outputFiles[0].text }
+    return { 'index.html': '<main></main><script src="app.js"></script>', 'app.js': await bundle(contents) }
   })
   const { page } = await openPage(t, url)
   return { page, assistant: await connectAssistant(t, page) }
