@@ -20,20 +20,28 @@ const envelope = (__codec, wire) => ({ __codec, wire })
 const cut = (offset, whole) => ({ __cut: { tool: 'get_state', path: '/x', offset, ...whole, size: 99_999 } })
 const FOR_THE_MODEL = /__cut|__codec|wire|get_state|connect_session|the user|status=|code=/
 const PENDING = { status: 'pending-confirmation', confirmId: 'c' }
+const NEVER = new Promise(() => {})
 
 /** The send-message view on a stopped clock, with a host that gives each call to `answer`. */
 async function following(t, answer, options) {
   const calls = []
-  const oncalltool = (call) => answer(call, calls.push(call))
+  let reply
+  const oncalltool = (call) => (reply = answer(call, calls.push(call)))
   const host = await builtIn(t, 'send-message', { clock: true, handlers: { oncalltool }, ...options })
+  /** The clock must wait for a reply that is on its way, or the view would give up on it. */
+  async function pass(ms) {
+    await host.settle()
+    if (reply !== NEVER) await Promise.allSettled([reply]).then(host.settle)
+    await host.page.clock.runFor(ms)
+  }
   /** Lets time pass until the view says this. */
   const reaches = (expected, stepMs = 2000) =>
-    until(() => host.page.clock.runFor(stepMs).then(async () => expected.test(await textOf(host.view))), `${expected}`)
+    until(() => pass(stepMs).then(async () => expected.test(await textOf(host.view))), `${expected}`)
   return { ...host, calls, reaches }
 }
 
 test('send-message tells each outcome apart, and has nothing to click', async (t) => {
-  const { view, tell, faults } = await following(t, () => new Promise(() => {}))
+  const { view, tell, faults } = await following(t, () => NEVER)
   await tell('sendToolInput', { arguments: { msg: { type: HOSTILE, [HOSTILE]: HOSTILE }, session_handle: 'SECRET' } })
   for (const [result, expected] of [
     [success({ status: 'dispatched', stateDiff: [] }), /Sent\s+The app does not say whether it worked. The state did not change/],
@@ -77,7 +85,7 @@ test('send-message tells each outcome apart, and has nothing to click', async (t
 })
 
 test('send-message is green only for an action that succeeded, approved or not', async (t) => {
-  const { view, tell } = await following(t, () => new Promise(() => {}))
+  const { view, tell } = await following(t, () => NEVER)
   for (const status of ['dispatched', 'confirmed']) {
     for (const [answer, tone, expected] of [
       [{ outcome: 'failed', error: { message: HOSTILE }, stateDiff: [] }, 'danger', /Failed.*<img/s],
@@ -136,7 +144,7 @@ test('send-message says why it stops following, and no longer claims that anythi
     [/does not let a view call tools/, declined, { capabilities: { serverTools: undefined } }],
     [/does not let a view call tools/, undefined, { handlers: {} }],
     [/did not complete this view’s call.*Declined by you/, declined],
-    [/did not answer this view/, () => new Promise(() => {})],
+    [/did not answer this view/, () => NEVER],
     [/tab is gone/, () => refused('status=503 code=paused reconnect=expired')],
     [/no longer have a record/, (_, count) => (count === 1 ? unknown : refused('status=500 code=invalid — no action'))],
     [/stopped asking after 15 minutes/, () => success({ status: 'still-pending' })],
