@@ -3,8 +3,10 @@ import { request, unexpected } from './http.js'
 import { rotate } from './wait.js'
 
 export const MCP = '/agent/mcp'
+/** The signed-in endpoint. */
+export const MCP_ME = `${MCP}/me`
 
-/** @typedef {import('./http.js').RequestOptions & { base?: string }} McpOptions */
+/** @typedef {import('./http.js').RequestOptions & { base?: string, path?: string }} McpOptions */
 
 export class McpSession {
   static PROTOCOL = '2025-06-18'
@@ -19,10 +21,12 @@ export class McpSession {
   /**
    * @param {string | string[]} bases with several, each request goes to the next
    * @param {string} [id]
+   * @param {McpOptions} [defaults] for every request
    */
-  constructor(bases, id) {
+  constructor(bases, id, defaults = {}) {
     this.#nextBase = rotate([bases].flat())
     this.id = id
+    this.defaults = defaults
   }
 
   /**
@@ -40,12 +44,26 @@ export class McpSession {
     return session
   }
 
+  /**
+   * An initialized session on the signed-in endpoint. After a refresh, set `defaults.token`. Throws on any refusal.
+   * @param {string | string[]} bases
+   * @param {string} token an access token
+   * @param {McpOptions} [defaults] for every request
+   */
+  static async signedIn(bases, token, defaults) {
+    const session = new McpSession(bases, undefined, { path: MCP_ME, token, ...defaults })
+    const reply = await session.initialize()
+    if (!session.id) throw unexpected('initialize', reply)
+    return session
+  }
+
   /** @param {McpOptions} options */
-  http({ base = this.#nextBase(), headers, ...rest }) {
+  http(options) {
+    const { base = this.#nextBase(), path = MCP, headers, ...rest } = { ...this.defaults, ...options }
     const session = this.id && { 'mcp-session-id': this.id, 'mcp-protocol-version': McpSession.PROTOCOL }
-    return request(base + MCP, {
+    return request(base + path, {
       ...rest,
-      headers: { accept: 'application/json, text/event-stream', ...session, ...headers },
+      headers: { accept: 'application/json, text/event-stream', ...session, ...this.defaults.headers, ...headers },
     })
   }
 

@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { MCP, ROOT, bridgeClient, request, sdk2Client, sdkClient, unexpected } from '../../harness/index.js'
+import { MODERN, ROOT, bridgeClient, modernTool, sdk2Client, sdkClient } from '../../harness/index.js'
+
+export { META, MODERN, modernRpc, modernTool } from '../../harness/index.js'
 
 export const LEGACY = '2025-11-25'
-export const MODERN = '2026-07-28'
-export const META = 'io.modelcontextprotocol/'
 
 /** Longer than any wait of the harness, so a wait that ends was ended by something. */
 export const ENDLESS = { timeoutMs: 120_000 }
@@ -46,29 +46,6 @@ export function dataOf(result) {
 export function assertFails(result, ...patterns) {
   assert.equal(result.isError, true, JSON.stringify(result))
   for (const pattern of patterns) assert.match(result.content[0].text, pattern)
-}
-
-/** A correct request of revision 2026-07-28, but for `meta` and `headers`, in which undefined leaves a key out. */
-export function modernRpc(base, method, params = {}, { meta, headers, ...options } = {}) {
-  const _meta = { [`${META}protocolVersion`]: MODERN, [`${META}clientCapabilities`]: {}, ...meta }
-  const all = {
-    accept: 'application/json, text/event-stream',
-    'mcp-protocol-version': MODERN,
-    'mcp-method': method,
-    'mcp-name': params.name ?? params.uri,
-    ...headers,
-  }
-  return request(base + MCP, {
-    json: rpcRequest('request-1', method, { ...params, _meta }),
-    headers: Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)),
-    ...options,
-  })
-}
-
-export async function modernTool(base, name, args = {}, options) {
-  const reply = await modernRpc(base, 'tools/call', { name, arguments: args }, options)
-  if (!reply.body?.result) throw unexpected(name, reply)
-  return reply.body.result
 }
 
 /** Connects through `tool(name, args)`, and returns the argument that names the tab from then on. */
