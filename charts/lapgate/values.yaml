@@ -26,6 +26,7 @@ config:
       # publicUrl: https://app.example.com
       # identity:
       #   signedCookie: {name: uid, keyEnv: COOKIE_KEY}   # set COOKIE_KEY in extraEnv
+      # signIn: {}                                        # assistants sign in at /agent/mcp/me
       # quota:
       #   maxSessions: 64
 
@@ -117,8 +118,9 @@ autoscaling:
       stabilizationWindowSeconds: 600
       policies: [{type: Pods, value: 1, periodSeconds: 120}]
 
-# Ingress and HTTPRoute take their hosts from each realm's publicUrl and hosts. They route /agent, and any lapBasePath
-# or mcpPath outside it, so that your app can keep the rest of the host. With demo, they route everything.
+# Ingress and HTTPRoute take their hosts from each realm's publicUrl and hosts. They route /agent, any lapBasePath or
+# mcpPath outside it, and the well-known paths of a realm with signIn, so that your app can keep the rest of the host.
+# With demo, they route everything.
 ingress:
   enabled: false
   className: ""

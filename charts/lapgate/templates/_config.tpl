@@ -14,7 +14,10 @@
 {{ toYaml $config }}
 {{- end }}
 
-{{/* The hosts and path prefixes of an Ingress or HTTPRoute, as YAML. It refuses settings that would not work there. */}}
+{{/*
+The hosts, path prefixes and sign-in documents of an Ingress or HTTPRoute, as YAML. It refuses settings that would not
+work there. Each document is named in full, so that an app keeps its own well-known paths.
+*/}}
 {{- define "lapgate.routes" -}}
 {{- $config := include "lapgate.config" . | fromYaml -}}
 {{- if not (or (hasKey $config "trustProxy") $config.clientAddressHeader) -}}
@@ -22,6 +25,7 @@
 {{- end -}}
 {{- $hosts := list -}}
 {{- $paths := list "/agent" -}}
+{{- $documents := list -}}
 {{- range $name, $realm := $config.realms -}}
 {{- $realm = $realm | default dict -}}
 {{- if $realm.publicUrl -}}
@@ -32,9 +36,17 @@
 {{- range compact (list $realm.lapBasePath $realm.mcpPath) -}}
 {{- if not (hasPrefix "/agent/" .) }}{{ $paths = append $paths . }}{{ end -}}
 {{- end -}}
+{{- /* `signIn: {}` turns sign-in on, though a template takes it for false. */ -}}
+{{- if hasKey $realm "signIn" -}}
+{{- $resource := print "/.well-known/oauth-protected-resource" ($realm.mcpPath | default "/agent/mcp") -}}
+{{- $documents = append $documents (print $resource "/me") -}}
+{{- if $realm.signIn.required }}{{ $documents = append $documents $resource }}{{ end -}}
+{{- if not $realm.signIn.issuer }}{{ $documents = append $documents "/.well-known/oauth-authorization-server/agent/oauth" }}{{ end -}}
+{{- end -}}
 {{- end -}}
 {{- $names := list -}}
 {{- range $hosts }}{{ $names = append $names (regexReplaceAll ":[0-9]+$" (lower .) "") }}{{ end -}}
 {{- if not $names }}{{ fail "an ingress needs config.realms.default.publicUrl" }}{{ end -}}
-{{ toYaml (dict "hosts" (uniq $names) "paths" (ternary (list "/") (uniq $paths) (not (empty $config.demo)))) }}
+{{- if $config.demo }}{{ $paths = list "/" }}{{ $documents = list }}{{ end -}}
+{{ toYaml (dict "hosts" (uniq $names) "paths" (uniq $paths) "documents" (uniq $documents)) }}
 {{- end }}

@@ -22,6 +22,7 @@ const PUBLIC = {
     shop: { publicUrl: 'https://shop.example.com', hosts: ['shop.example.com', 'shop.example.org'], mcpPath: '/mcp' },
   },
 }
+const IDENTITY = { trustedHeader: { name: 'x-user' } }
 const ROUTE = { enabled: true, parentRefs: [{ name: 'edge' }] }
 const EVERYTHING = {
   config: PUBLIC,
@@ -48,7 +49,8 @@ const EVERYTHING = {
 test('the chart passes strict lint', () => cluster.helm('lint', '--strict', CHART, '--set=image.repository=lapgate'))
 
 test('the API server accepts every optional piece, under the longest release name', async () => {
-  const objects = await render(EVERYTHING, `${'a'.repeat(44)}-lapgate1`)
+  const realms = { ...PUBLIC.realms, shop: { ...PUBLIC.realms.shop, identity: IDENTITY, signIn: {} } }
+  const objects = await render({ ...EVERYTHING, config: { ...PUBLIC, realms } }, `${'a'.repeat(44)}-lapgate1`)
   const foreign = objects.filter(({ apiVersion }) => /^(monitoring\.coreos\.com|gateway\.networking)/.test(apiVersion))
   assert.deepEqual(kinds(foreign), ['HTTPRoute', 'PrometheusRule', 'ServiceMonitor'])
   const items = objects.filter((object) => !foreign.includes(object))
@@ -87,6 +89,32 @@ test("an ingress routes each realm's hosts and the gateway's paths, to the publi
   assert.deepEqual(find(objects, 'Service').spec.ports, [{ name: 'http', port: 80, targetPort: 'http' }])
 })
 
+test("an ingress routes sign-in's documents, and no other well-known path", async () => {
+  const [resource, server] = ['/.well-known/oauth-protected-resource', '/.well-known/oauth-authorization-server/agent/oauth']
+  for (const [settings, documents] of [
+    [{ signIn: {} }, [`${resource}/agent/mcp/me`, server]],
+    [{ signIn: { required: true }, mcpPath: '/agent/v2' }, [`${resource}/agent/v2/me`, `${resource}/agent/v2`, server]],
+    [{ signIn: { issuer: 'https://id.example.com' } }, [`${resource}/agent/mcp/me`]],
+  ]) {
+    const config = { trustProxy: 1, realms: { default: { ...PUBLIC.realms.default, identity: IDENTITY, ...settings } } }
+    const objects = await render({ config, ingress: { enabled: true }, httpRoute: ROUTE })
+    const typed = (prefix, whole) => [[prefix, '/agent'], ...documents.map((path) => [whole, path])]
+    const { paths } = find(objects, 'Ingress').spec.rules[0].http
+    assert.deepEqual(paths.map(({ pathType, path }) => [pathType, path]), typed('Prefix', 'ImplementationSpecific'))
+    const { matches } = find(objects, 'HTTPRoute').spec.rules[0]
+    assert.deepEqual(matches.map(({ path }) => [path.type, path.value]), typed('PathPrefix', 'Exact'))
+  }
+})
+
+test('an empty signIn reaches the gateway, and the notes give its URL', async () => {
+  const config = { realms: { default: { publicUrl: 'https://app.example.com', identity: IDENTITY, signIn: {} } } }
+  assert.deepEqual(configOf(await render({ config })), config)
+  assert.deepEqual(configOf(await render({ config, demo: true })), { demo: true, ...config })
+  const values = ['--set=image.repository=lapgate', `--set-json=config=${JSON.stringify(config)}`]
+  const notes = await cluster.helm('install', 'notes', CHART, '--dry-run=client', ...values)
+  assert.match(notes, /default, by signing in: https:\/\/app\.example\.com\/agent\/mcp\/me$/m)
+})
+
 test('values that could not work are refused with the cause', async () => {
   const ingress = { enabled: true }
   const realm = (settings) => ({ config: { realms: { default: settings } } })
@@ -105,6 +133,7 @@ test('values that could not work are refused with the cause', async () => {
     [realm({ quota: { maxSessions: 0 } }), /maxSessions/],
     [realm({ quota: { callRate: '5/day' } }), /callRate/],
     [realm({ allowAnonymus: true }), /allowAnonymus/],
+    [realm({ identity: IDENTITY, signIn: true }), /signIn/],
   ]) {
     await assert.rejects(render(values), cause)
   }
@@ -120,7 +149,7 @@ test('an image is named by a tag, even one of digits, or by a digest', async () 
 test('the demo switch opens the default realm unless it says who may pair', async () => {
   assert.deepEqual(configOf(await render({})), { realms: { default: {} } })
   assert.deepEqual(configOf(await render({ demo: true })), { demo: true, realms: { default: { allowAnonymous: true } } })
-  for (const realm of [{ allowAnonymous: false }, { identity: { trustedHeader: { name: 'x-user' } } }]) {
+  for (const realm of [{ allowAnonymous: false }, { identity: IDENTITY }]) {
     const config = { realms: { default: realm } }
     assert.deepEqual(configOf(await render({ demo: true, config })), { demo: true, ...config })
   }
@@ -153,9 +182,13 @@ test('a full configuration reaches the gateway unchanged, and its pod waits out 
   }
   const shop = {
     ...PUBLIC.realms.shop, quota, allowedOrigins: ['https://a.test'], allowAnonymous: false, denyMessageTypes: [],
-    identity: { trustedHeader: { name: 'x-user' } }, views: { observe: null }, lapBasePath: '/lap', slidingTtlMs: 3600000,
+    identity: IDENTITY, views: { observe: null }, lapBasePath: '/lap', slidingTtlMs: 3600000,
     pairingGraceMs: 1200000, tokenTtlMs: 86400000, serverName: 'shop', serverVersion: '1.0', connectDescription: 'a: b\nc',
-    resultBudget: 10000,
+    resultBudget: 10000, mcpOrigins: ['https://chat.test'], recheckIdentityMs: 3600000, auditPayloads: true,
+    signIn: {
+      loginUrl: '/login?next={returnTo}', required: true, allowedClients: ['cli'],
+      clients: { cli: { name: 'A CLI', redirectUris: ['http://127.0.0.1/cb'] } },
+    },
   }
   const config = {
     trustProxy: 1, audit: false, demo: false, floodRate: '5/second', maxConnections: 1000000, drainMs: 10000,
@@ -179,6 +212,8 @@ test("the values schema has the same keys as the gateway's configuration", async
     [definitions.realm, inRealm(unknown)],
     [definitions.quota, inRealm({ quota: unknown })],
     [definitions.identity, inRealm({ identity: unknown })],
+    [definitions.signIn, inRealm({ signIn: unknown })],
+    [definitions.client, inRealm({ signIn: { clients: { cli: unknown } } })],
   ]) {
     const file = join(tempDir(), 'lapgate.json')
     writeFileSync(file, JSON.stringify(config))

@@ -16,6 +16,9 @@ spec:
         {{- range $routes.paths }}
         - path: {type: PathPrefix, value: {{ quote . }}}
         {{- end }}
+        {{- range $routes.documents }}
+        - path: {type: Exact, value: {{ quote . }}}
+        {{- end }}
       # Calls wait for a tab, or for a person, and the gateway bounds each itself.
       timeouts: {request: 0s}
       backendRefs:

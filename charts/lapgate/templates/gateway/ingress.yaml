@@ -24,5 +24,11 @@ spec:
             pathType: Prefix
             backend: {service: {name: {{ include "lapgate.fullname" $ }}, port: {name: http}}}
           {{- end }}
+          {{- /* ingress-nginx's strict validation refuses a dot in an Exact or Prefix path. */}}
+          {{- range $routes.documents }}
+          - path: {{ quote . }}
+            pathType: ImplementationSpecific
+            backend: {service: {name: {{ include "lapgate.fullname" $ }}, port: {name: http}}}
+          {{- end }}
     {{- end }}
 {{- end }}
