@@ -5,6 +5,7 @@ import { build, transformSync } from 'esbuild'
 import { minifySync } from 'vite'
 
 const CLIENT = join(import.meta.dirname, '../client')
+const FIXED_OPTIONS = join(import.meta.dirname, 'fixed-options.js')
 const NO_MESSAGES = join(import.meta.dirname, 'no-messages.js')
 const ON_FIRST_USE = join(import.meta.dirname, 'on-first-use.js')
 
@@ -16,7 +17,8 @@ const plugin = {
   name: 'auto',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/(validator|page-tools)\.js$/ }, () => ({ path: ON_FIRST_USE }))
-    bundler.onResolve({ filter: /^\.\/(validate|hints)\.js$/ }, () => ({ path: NO_MESSAGES }))
+    bundler.onResolve({ filter: /^\.\/(validate|hints|dry-run)\.js$/ }, () => ({ path: NO_MESSAGES }))
+    bundler.onResolve({ filter: /^\.\/options\.js$/ }, () => ({ path: FIXED_OPTIONS }))
     bundler.onLoad({ filter: /[\\/]styles\.js$/ }, ({ path }) => ({
       contents: readFileSync(path, 'utf8').replace(/= `([^`]*)`/g, (_, css) => `= ${JSON.stringify(minifyCss(css))}`),
     }))

@@ -1,10 +1,10 @@
-// Takes the place of validate.js and hints.js in the bundle. They serve the schema of a store's messages, and the tag
+// Takes the place of validate.js, hints.js and dry-run.js in the bundle. They serve a store's messages, and the tag
 // can give neither a store nor a schema.
 
 function unreachable() {
   throw new Error('lapgate: auto.js has no messages.')
 }
 
-export { unreachable as declaredFields, unreachable as samplePayload, unreachable as validatePayload }
+export { unreachable as declaredFields, unreachable as samplePayload, unreachable as tryMessage, unreachable as validatePayload }
 
 export const fieldHints = () => []

@@ -3,7 +3,7 @@
 import { button, h, keyedList, revealControls } from './markup.js'
 
 /** @type {Record<string, keyof Labels>} */
-const CAUSE_LABELS = { expired: 'timedOut', 'page-left': 'pageLeft', stale: 'outOfDate' }
+const CAUSE_LABELS = { expired: 'timedOut', 'page-left': 'pageLeft', stale: 'outOfDate', revoked: 'withdrawn' }
 
 /**
  * An entry's part name and label. How an action ended counts for more than whether it was approved.

@@ -1,4 +1,4 @@
-/** @import { AnyOptions, Pairing, Session } from './types.js' */
+/** @import { AnyOptions, Grant, Pairing, Session, SignIn } from './types.js' */
 import { isRecord, shorten } from './values.js'
 
 const REQUEST_TIMEOUT_MS = 15_000
@@ -8,11 +8,13 @@ export class GatewayError extends Error {
   /**
    * @param {string} code
    * @param {string} detail
+   * @param {number} [status] of the HTTP answer, if there was one
    */
-  constructor(code, detail) {
+  constructor(code, detail, status) {
     super(detail)
     this.name = 'GatewayError'
     this.code = code
+    this.status = status
   }
 }
 
@@ -24,6 +26,8 @@ export const isPairing = (value) =>
   isRecord(value) &&
   typeof value.expiresAt === 'number' &&
   [value.token, value.tid, value.lapUrl, value.wsUrl].every((field) => typeof field === 'string')
+
+/** @typedef {ReturnType<typeof createApi>} Api */
 
 /**
  * The gateway's management routes.
@@ -51,7 +55,7 @@ export function createApi(baseUrl, send = (url, init) => fetch(url, init)) {
     if (response.ok && isRecord(reply)) return reply
     if (response.ok) throw new GatewayError('bad-reply', `${url} sent no JSON. Does baseUrl lead to the gateway?`)
     const { code = `http-${response.status}`, detail = `${url} answered ${response.status}.` } = reply?.error ?? {}
-    throw new GatewayError(String(code), shorten(String(detail), 500))
+    throw new GatewayError(String(code), shorten(String(detail), 500), response.status)
   }
 
   /**
@@ -60,8 +64,8 @@ export function createApi(baseUrl, send = (url, init) => fetch(url, init)) {
    */
   function pairingIn(reply) {
     if (!isPairing(reply)) throw new GatewayError('bad-reply', `${baseUrl} did not answer with a pairing.`)
-    const { token, tid, lapUrl, wsUrl, expiresAt } = reply
-    return { token, tid, lapUrl, wsUrl, expiresAt }
+    const { token, tid, lapUrl, wsUrl, expiresAt, socketProtocol } = reply
+    return { token, tid, lapUrl, wsUrl, expiresAt, socketProtocol }
   }
 
   /** @type {(reply: Record<string, unknown>) => Session[]} */
@@ -76,6 +80,16 @@ export function createApi(baseUrl, send = (url, init) => fetch(url, init)) {
     sessions: () => call('GET', 'sessions').then(sessionsIn),
     /** @param {string} tid */
     revoke: async (tid) => void (await call('POST', 'revoke', { tid })),
+    /** @type {(tid: string) => Promise<string>} a ticket, which tells a socket's gateway who is at the browser */
+    prove: async (tid) => String((await call('POST', 'resume/prove', { tid })).ticket),
+    /** @returns {Promise<{ signIn: SignIn | null, grants: Grant[] }>} */
+    async grants() {
+      const { signIn, user, grants } = await call('GET', 'sessions/grants')
+      if (!isRecord(signIn) || !Array.isArray(grants)) return { signIn: null, grants: [] }
+      return { signIn: /** @type {SignIn} */ ({ ...signIn, user }), grants: grants.sort((a, b) => a.createdAt - b.createdAt) }
+    },
+    /** @param {string} grant */
+    revokeGrant: (grant) => call('POST', 'revoke', { grant }),
   }
 }
 

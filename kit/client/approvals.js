@@ -1,6 +1,6 @@
 /** @import { Admission } from './admit.js' */
 /** @import { App } from './app.js' */
-/** @import { Card, Cause } from './types.js' */
+/** @import { Assistant, Card, Cause } from './types.js' */
 import { admit, presentationOf, reject } from './admit.js'
 import { randomUuid, shorten } from './values.js'
 
@@ -40,6 +40,8 @@ export function createApprovals(app, onCards) {
   const pending = new Map()
   /** Approved, and being checked again. @type {Set<Proposal>} */
   const checking = new Set()
+  /** A message may still be on its way to a card when its grant is revoked. @type {Set<string | undefined>} */
+  const revoked = new Set()
   /** @type {(() => void) | null} */
   let stopWatching = null
 
@@ -103,23 +105,34 @@ export function createApprovals(app, onCards) {
     await onApproved(admission)
   }
 
+  /** @type {(cause: Cause, grant?: string) => void} */
+  function refuseAll(cause, grant) {
+    for (const proposal of [...pending.values(), ...checking]) {
+      if (grant && proposal.card.by?.grant !== grant) continue
+      if (checking.delete(proposal)) proposal.onRefused(cause)
+      else refuse(proposal.card.id, cause)
+    }
+  }
+
   return {
     approve,
     refuse,
+    refuseAll,
 
-    /** @param {Cause} cause */
-    refuseAll(cause) {
-      for (const id of [...pending.keys()]) refuse(id, cause)
-      for (const { onRefused } of checking) onRefused(cause)
-      checking.clear()
+    /** @param {string} grant */
+    withdraw(grant) {
+      revoked.add(grant)
+      refuseAll('revoked', grant)
     },
 
     /**
      * @param {Admission} admission
      * @param {unknown} reason the assistant's
+     * @param {Assistant | undefined} by
      * @param {Pick<Proposal, 'onApproved' | 'onRefused'>} listeners
      */
-    propose(admission, reason, listeners) {
+    propose(admission, reason, by, listeners) {
+      if (revoked.has(by?.grant)) return reject('invalid', "the assistant's access was revoked")
       if (pending.size >= MAX_CARDS) {
         return reject('invalid', `${MAX_CARDS} actions already wait for approval; let the person decide those first`)
       }
@@ -141,6 +154,7 @@ export function createApprovals(app, onCards) {
         ...(summary && { summary }),
         warning: app.catalog.annotationOf(wire.type).warning,
         reason: typeof reason === 'string' ? shorten(reason, LONGEST_REASON) : null,
+        ...(by && { by }),
         proposedAt: Date.now(),
       }
       const timer = setTimeout(refuse, app.options.confirmTimeoutMs ?? DEFAULT_TIMEOUT_MS, id, 'expired')

@@ -25,7 +25,6 @@ const SCHEMA_KEYS = ['msgSchema', 'stateSchema', 'annotations', 'schemaHash', 'e
  * @param {() => boolean} [takesAnyMessage] if the schema lists none
  */
 export function createCatalog(schema = {}, takesAnyMessage = () => true) {
-  checkSchema(schema)
   const shapes = schema.msgSchema?.variants
   const annotations = schema.annotations ?? {}
   const variants = Object.keys(shapes ?? annotations)
@@ -96,7 +95,7 @@ function holds(predicates, source, value) {
 }
 
 /** @param {Schema} schema */
-function checkSchema(schema) {
+export function checkSchema(schema) {
   if (typeof schema !== 'object' || schema === null || schema instanceof Promise) {
     throw new TypeError('lapgate: schema must be an object, such as the module that lapgate-kit writes.')
   }

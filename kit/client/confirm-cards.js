@@ -1,6 +1,6 @@
 /** @import { Labels } from './labels.js' */
 /** @import { AgentClient, Card } from './types.js' */
-import { button, h, keyedList, revealControls } from './markup.js'
+import { assistantName, button, h, keyedList, revealControls } from './markup.js'
 
 // The assistant chooses when a card appears, perhaps under a click that was meant for the app.
 const APPROVE_DELAY_MS = 500
@@ -17,8 +17,8 @@ function payloadTable(payload) {
   return rows.length > 0 && h('dl', { part: 'payload' }, ...rows)
 }
 
-/** @type {(card: Card, client: AgentClient, labels: Labels) => HTMLElement} */
-function cardElement(card, client, labels) {
+/** @type {(card: Card, asker: HTMLElement | undefined, client: AgentClient, labels: Labels) => HTMLElement} */
+function cardElement(card, asker, client, labels) {
   const { id, payload, reason, warning, stale } = card
   const approve = button('primary approve', labels.approve, () => approve.ariaDisabled || client.approve(id))
   approve.ariaDisabled = 'true'
@@ -28,6 +28,7 @@ function cardElement(card, client, labels) {
     { part: 'card', role: 'group', tabindex: '-1', 'aria-label': `${labels.asks}: ${headline(card)}` },
     h('small', {}, labels.asks),
     h('strong', { part: 'intent' }, headline(card)),
+    asker,
     payloadTable(payload),
     reason && h('p', { part: 'reason' }, `${labels.reason}: `, h('q', { dir: 'auto' }, revealControls(reason))),
     warning && h('p', { part: 'warning' }, warning),
@@ -61,8 +62,11 @@ export function confirmCards(client, labels) {
   }
 
   const show = keyedList(stack, (/** @type {Card} */ card) => {
-    announcer.textContent = `${labels.asks}: ${headline(card)}. ${card.stale ? labels.stale : labels.shortcut}`
-    return cardElement(card, client, labels)
+    const { by } = card
+    const asker = by && (by.grant || client.getSnapshot().signIn) ? h('p', { part: 'asker' }, `${labels.askedBy}: `, assistantName(by, labels)) : undefined
+    const sentences = [`${labels.asks}: ${headline(card)}`, asker?.textContent, card.stale ? labels.stale : labels.shortcut]
+    announcer.textContent = sentences.filter(Boolean).join('. ')
+    return cardElement(card, asker, client, labels)
   })
 
   const holdsFocus = () => stack.matches(':focus-within')

@@ -18,12 +18,14 @@ export function floatingCards(client, labels) {
 
 /** @type {View} */
 export function floatingPanel(client, labels) {
-  const views = [confirmCards, connectPanel, activityFeed].map((view) => view(client, labels))
+  const connect = connectPanel(client, labels)
+  const views = [confirmCards(client, labels), connect, activityFeed(client, labels)]
   const [cards, ...folded] = views.map(({ content }) => content)
   const drawer = h('div', { part: 'drawer', hidden: '' }, ...folded)
   const launcher = button('launcher', '', () => {
     launcher.ariaExpanded = String(drawer.hidden)
     drawer.hidden = !drawer.hidden
+    connect.update(client.getSnapshot())
   })
   launcher.ariaExpanded = 'false'
 

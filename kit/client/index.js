@@ -21,11 +21,14 @@ export { createAgentClient }
 /** @typedef {import('./types.js').AgentClient} AgentClient */
 /** @typedef {import('./types.js').AgentContext} AgentContext */
 /** @typedef {import('./types.js').AgentDocs} AgentDocs */
+/** @typedef {import('./types.js').Assistant} Assistant */
 /** @typedef {import('./types.js').Card} Card */
 /** @typedef {import('./types.js').Codec} Codec */
+/** @typedef {import('./types.js').Grant} Grant */
 /** @typedef {import('./types.js').LogEntry} LogEntry */
 /** @typedef {import('./types.js').Schema} Schema */
 /** @typedef {import('./types.js').Session} Session */
+/** @typedef {import('./types.js').SignIn} SignIn */
 /** @typedef {import('./types.js').Snapshot} Snapshot */
 /** @typedef {import('./labels.js').Labels} Labels */
 

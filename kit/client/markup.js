@@ -1,5 +1,8 @@
 /** @import { Labels } from './labels.js' */
 /** @import { AgentClient, Snapshot } from './types.js' */
+import { shorten } from './values.js'
+
+const LONGEST_NAME = 60
 
 /**
  * An element's content: built once for a client, then updated in place so that focus and selection survive.
@@ -50,6 +53,34 @@ export const revealControls = (text) =>
     /(?!\s)\p{Cc}|[\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu,
     (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`,
   )
+
+/** @type {(assistant: { name: string, claimed: boolean }, labels: Labels) => HTMLElement} */
+export function assistantName({ name, claimed }, labels) {
+  if (!name) return h('span', {}, labels.unnamed)
+  const text = h('bdi', {}, revealControls(shorten(name, LONGEST_NAME)))
+  return claimed ? h('span', {}, '“', text, `” (${labels.claimed})`) : text
+}
+
+/**
+ * A Copy button, and what came of pressing it.
+ * @param {Labels} labels
+ * @param {() => string} text
+ * @param {() => void} select
+ */
+export function copyRow(labels, text, select) {
+  const result = h('small', { role: 'status' })
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text())
+      result.textContent = labels.copied
+    } catch {
+      // Insecure pages have no clipboard API, and a frame may be denied it.
+      select()
+      result.textContent = labels.copyByHand
+    }
+  }
+  return { content: h('div', { class: 'row' }, button('primary copy', labels.copy, copy), result), reset: () => setText(result, '') }
+}
 
 /**
  * Keeps one child of `parent` for each item. Items may come and go anywhere in the list, but never swap places, so

@@ -1,4 +1,5 @@
 /** @import { AnyOptions } from './types.js' */
+import { checkSchema } from './catalog.js'
 import { isRecord, refuseUnknownKeys } from './values.js'
 
 const FUNCTIONS = /** @type {const} */ ([
@@ -51,4 +52,5 @@ export function checkOptions(options) {
   }
   demand(['lenient', 'strict'].includes(dispatchPolicy), "dispatchPolicy must be 'lenient' or 'strict'")
   demand(confirmTimeoutMs > 0 && confirmTimeoutMs <= LONGEST_TIMER_MS, `confirmTimeoutMs must be 1 to ${LONGEST_TIMER_MS}`)
+  if (options.schema) checkSchema(options.schema)
 }

@@ -17,3 +17,14 @@ export function watchPageLife(until, { onShow, onHide }) {
   addEventListener('pagehide', ({ persisted }) => onHide(hasSuccessor && !persisted), listening)
   addEventListener('pageshow', ({ persisted }) => persisted && onShow(false), listening)
 }
+
+/**
+ * Reports when the person comes back from another tab or window, which may be twice for one return.
+ * @param {AbortSignal} until
+ * @param {() => unknown} listener
+ */
+export function onReturn(until, listener) {
+  for (const type of ['focus', 'visibilitychange']) {
+    globalThis.addEventListener?.(type, () => document.hidden || listener(), { signal: until })
+  }
+}

@@ -1,7 +1,7 @@
 /** @import { App } from './app.js' */
 /** @import { Channel } from './channel.js' */
 /** @import { Tools } from './tools.js' */
-/** @import { LogEntry } from './types.js' */
+/** @import { Assistant, LogEntry } from './types.js' */
 import { MAX_FRAME_BYTES, shrinking } from './channel.js'
 import { entryForRead } from './log.js'
 import { isRecord, own, shorten } from './values.js'
@@ -19,7 +19,8 @@ const TOO_LARGE = `the result is over ${MAX_FRAME_BYTES} bytes; read smaller par
  * @property {Tools} tools
  * @property {(entry: LogEntry) => void} log
  * @property {(confirmId: string) => void} onCardExpired
- * @property {(presence: 'here' | 'left') => void} onPresence
+ * @property {(presence: 'here' | 'left', by?: Assistant) => void} onPresence
+ * @property {(grant: string) => void} onRevoked
  */
 
 /**
@@ -27,7 +28,7 @@ const TOO_LARGE = `the result is over ${MAX_FRAME_BYTES} bytes; read smaller par
  * @param {Channel} channel
  * @param {Host} host
  */
-export function startPeer(channel, { app, tools, log, onCardExpired, onPresence }) {
+export function startPeer(channel, { app, tools, log, onCardExpired, onPresence, onRevoked }) {
   const watches = createWatches(app, channel)
   let wasGreeted = false
 
@@ -42,7 +43,7 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
   }
 
   /** @param {Record<string, unknown>} frame */
-  async function onRpc({ id, tool, args }) {
+  async function onRpc({ id, tool, args, by }) {
     if (typeof id !== 'string') return
     if (typeof tool !== 'string') return fail(id, 'schema-error', 'invalid server frame')
     /** @param {object} result */
@@ -50,7 +51,7 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
       if (STATE_READS.includes(tool)) app.redaction.markAsState(result)
       reply(id, result)
     }
-    const rpc = { id, tool, args: isRecord(args) ? args : {}, reply: answer }
+    const rpc = { id, tool, args: isRecord(args) ? args : {}, by: assistantIn(by), reply: answer }
     app.redaction.refresh()
     if (!STATE_READS.includes(tool)) app.redaction.noteHeard([tool, { ...rpc.args, messageId: undefined }])
     const run = own(tools, tool)
@@ -70,7 +71,11 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
     rpc: onRpc,
     // One that comes before the greeting only says that the tab is back.
     active: () => wasGreeted && onPresence('here'),
-    inactive: () => onPresence('left'),
+    inactive({ by, revoked }) {
+      const assistant = assistantIn(by)
+      if (revoked === true && assistant?.grant) onRevoked(assistant.grant)
+      else onPresence('left', assistant)
+    },
     watch: ({ id, path = '' }) => typeof id === 'string' && typeof path === 'string' && watches.add(id, path),
     unwatch: ({ id }) => typeof id === 'string' && watches.remove(id),
     'confirm-expire': ({ confirmId }) => typeof confirmId === 'string' && onCardExpired(confirmId),
@@ -100,11 +105,19 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence 
   return {
     /** @param {Record<string, unknown> & { t: string }} frame */
     receive(frame) {
-      if (['rpc', 'watch', 'log-push'].includes(frame.t)) onPresence('here')
+      if (['rpc', 'watch', 'log-push'].includes(frame.t)) onPresence('here', assistantIn(frame.by))
       own(handlers, frame.t)?.(frame)
     },
     stop: watches.stop,
   }
+}
+
+/** @type {(by: unknown) => Assistant | undefined} */
+function assistantIn(by) {
+  if (!isRecord(by)) return
+  const { name, claimed, grant } = by
+  // Nothing vouches for the holder of a pasted token.
+  return { name: typeof name === 'string' ? name : '', claimed: !grant || claimed === true, ...(typeof grant === 'string' && { grant }) }
 }
 
 /** @param {App} app */

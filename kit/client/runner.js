@@ -21,6 +21,7 @@ const REFUSALS = {
   denied: 'The person denied it.',
   expired: 'The person did not decide in time.',
   'page-left': 'The page was reloaded or left before the person decided.',
+  revoked: "The assistant's access was revoked before the person decided.",
   stale: 'Nothing ran, as the card was out of date',
 }
 

@@ -116,7 +116,7 @@ export function createSending(app, { journal, outbox, runner, approvals, log, cl
       return runner.start(record, admission, how, () => reply(answerOf(record)))
     }
 
-    const proposal = approvals.propose(admission, reason, {
+    const proposal = approvals.propose(admission, reason, rpc.by, {
       onApproved: (approved) => runner.startApproved(record, approved),
       onRefused: (cause, why) => runner.refuse(record, cause, why),
     })

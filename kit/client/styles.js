@@ -51,7 +51,7 @@ export const STYLES = `
 [part=drawer] { --_feed-height: 14em; display: grid; gap: 0.6em; overflow-y: auto; }
 [part~=launcher] { flex: none; align-self: end; }
 * { box-sizing: border-box; min-width: 0; overflow-wrap: anywhere; }
-p, dl, dd, ol { margin: 0; padding: 0; }
+p, dl, dd, ol, ul { margin: 0; padding: 0; }
 small { font-size: 0.9em; color: var(--_muted); }
 code, dd, textarea { font: 0.88em/1.5 ui-monospace, SFMono-Regular, Menlo, Consolas, monospace; }
 :focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px; }
@@ -81,7 +81,7 @@ button:hover { filter: brightness(0.95); }
 }
 
 [part=panel] { display: flex; flex-wrap: wrap; align-items: center; gap: 0.7em; }
-[part=panel] > button[part~=primary] { flex: 1 0 auto; }
+[part=panel] > button[part~=primary], [part=alternative]:not([hidden]) + button { flex: 1 0 auto; }
 [part=status] { flex: 100 1 9em; font-weight: 600; }
 [data-status]::before {
   content: '';
@@ -93,9 +93,14 @@ button:hover { filter: brightness(0.95); }
 [data-status=active] { --_dot: var(--_good); }
 [data-status=connecting], [data-status=waiting], [data-status=reconnecting] { --_dot: var(--_caution); }
 [data-status=error], [data-status=ended] { --_dot: var(--_bad); }
-[part=problem] { display: block; font-weight: 400; }
+[part=problem], [part=assistant], li p small { display: block; font-weight: 400; }
 details { flex-basis: 100%; }
-details > :not(summary) { margin-top: 0.5em; }
+[part=panel] > :is(div, label, small, ul, [part~=offer], [role=alert]) { width: 100%; }
+a { color: var(--_accent); font-weight: 600; }
+input { accent-color: var(--_accent); }
+[part=connector] code { display: block; padding: 0.6em; background: var(--_tint); user-select: all; }
+li[part=grant] { grid-template-columns: 1fr auto; align-items: center; border-top: 1px solid var(--_border); }
+details > :not(summary), [part=connector] > * + * { margin-top: 0.5em; }
 details > label, details > small { display: block; }
 summary { color: var(--_muted); cursor: pointer; }
 textarea {
@@ -136,7 +141,7 @@ dd { white-space: pre-wrap; }
 li { display: grid; grid-template-columns: 6.2em 1fr auto; align-items: baseline; gap: 0 0.5em; padding-block: 0.5em; }
 li + li { border-top: 1px solid var(--_border); }
 time ~ * { grid-column: 2 / -1; }
-li button { justify-self: start; margin-top: 0.4em; }
+ol button { justify-self: start; margin-top: 0.4em; }
 li code { color: var(--_muted); }
 time { color: var(--_muted); font-size: 0.85em; }
 [part=kind] { color: var(--_kind, var(--_muted)); font-size: 0.9em; font-weight: 600; }

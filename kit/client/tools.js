@@ -1,7 +1,7 @@
 /** @import { App } from './app.js' */
 /** @import { Runner } from './runner.js' */
 /** @import { createSending } from './sending.js' */
-/** @import { LogEntry } from './types.js' */
+/** @import { Assistant, LogEntry } from './types.js' */
 import { listActions } from './actions.js'
 import { entryForQuery, entryForRead } from './log.js'
 import { describeVisibleContent, queryDom } from './page-tools.js'
@@ -11,7 +11,7 @@ import { getState, narrow, queryState } from './state-reads.js'
 import { mapValues } from './values.js'
 
 /** @typedef {Record<string, unknown>} Args */
-/** @typedef {{ id: string, tool: string, args: Args, reply: (result: object) => void }} Rpc */
+/** @typedef {{ id: string, tool: string, args: Args, by?: Assistant, reply: (result: object) => void }} Rpc */
 /** @typedef {Record<string, (rpc: Rpc) => unknown>} Tools Each replies and logs, or else throws. */
 
 /**

@@ -97,7 +97,34 @@
 
 /** @typedef {{ op: 'add' | 'remove' | 'replace' | 'move', path: string, from?: string, value?: unknown }} Patch */
 
-/** @typedef {'denied' | 'expired' | 'page-left' | 'stale'} Cause Why a card ended, and ran nothing. */
+/** @typedef {'denied' | 'expired' | 'page-left' | 'stale' | 'revoked'} Cause Why a card ended, and ran nothing. */
+
+/**
+ * @typedef {object} Assistant
+ * @property {string} name Possibly empty. Show it as text.
+ * @property {boolean} claimed The name is only the assistant's own word, and must be shown as that.
+ * @property {string} [grant] The id of its grant. With none, it holds a pasted token.
+ */
+
+/**
+ * An assistant that the person has allowed.
+ * @typedef {object} Grant
+ * @property {string} id
+ * @property {string} name As for an `Assistant`, and so is `claimed`.
+ * @property {boolean} claimed
+ * @property {string} host Where the assistant lives. Possibly empty.
+ * @property {'app:read' | 'app:read app:act'} scope
+ * @property {number} createdAt
+ */
+
+/**
+ * @typedef {object} SignIn
+ * @property {string} url What the person adds to their assistant.
+ * @property {boolean} required Pasted tokens do not work.
+ * @property {string} [loginUrl] The app's login page, with `{returnTo}` still to fill in.
+ * @property {boolean} revocable False if the grants are another issuer's.
+ * @property {boolean} user Someone is signed in to the app.
+ */
 
 /**
  * @typedef {object} Card
@@ -109,6 +136,7 @@
  * @property {true} [stale] The app has changed since, so approving it runs nothing.
  * @property {string | null} warning
  * @property {string | null} reason The assistant's own words: show them as text.
+ * @property {Assistant} [by] Who asks, if the gateway says.
  * @property {number} proposedAt
  */
 
@@ -135,14 +163,18 @@
 /**
  * @typedef {object} Snapshot
  * @property {Status} status
- * @property {Problem | null} problem Why the status is `ended` or `error`.
- * @property {string | null} snippet What the person pastes into their assistant. It holds the token.
+ * @property {Problem | null} problem Why the status is `ended` or `error`, or `identity-lapsed` while `reconnecting`.
+ * @property {string | null} snippet What the person pastes into their assistant. It holds the token. `null` after `offer`.
  * @property {boolean} assistantLeft The status is `waiting` because an assistant has disconnected.
  * @property {readonly Card[]} cards Waiting for a decision, oldest first.
  * @property {readonly LogEntry[]} activity Oldest first.
+ * @property {Assistant | null} assistant The one that called last, until it leaves.
+ * @property {SignIn | null} signIn `null` where sign-in is off, and until the grants have been fetched.
+ * @property {readonly Grant[]} grants Oldest first.
+ * @property {boolean | null} offersByDefault New tabs connect by themselves. `null` if that cannot be chosen.
  */
 
-/** @typedef {{ token: string, tid: string, lapUrl: string, wsUrl: string, expiresAt: number }} Pairing */
+/** @typedef {{ token: string, tid: string, lapUrl: string, wsUrl: string, expiresAt: number, socketProtocol?: string }} Pairing */
 /** @typedef {{ tid: string, label: string, status: string, createdAt: number, lastSeenAt: number }} Session */
 
 /**
@@ -151,6 +183,10 @@
  * @property {(listener: () => void) => () => void} subscribe
  * @property {import('./action-types.js').AddAction} addAction Offers a function, until the one that it returns is called.
  * @property {() => Promise<void>} connect Starts a pairing. A failure shows in the snapshot.
+ * @property {() => Promise<void>} offer The same for the person's signed-in assistants, with no snippet.
+ * @property {(isDefault: boolean) => void} offerByDefault Whether new tabs in this browser do that by themselves.
+ * @property {() => Promise<void>} refreshGrants Fetches `signIn` and `grants`, now and whenever the person returns to the tab.
+ * @property {(grantId: string) => Promise<void>} revokeGrant Rejects if the gateway did not confirm it.
  * @property {() => Promise<void>} disconnect Ends the pairing and revokes its token. After `revoke-failed`, tries again.
  * @property {(cardId: string) => Promise<void>} approve
  * @property {(cardId: string) => void} deny

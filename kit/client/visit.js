@@ -1,7 +1,7 @@
 /** @import { App } from './app.js' */
 /** @import { Ending } from './link.js' */
 /** @import { Slots } from './storage.js' */
-/** @import { Cause, LogEntry, Pairing, Snapshot } from './types.js' */
+/** @import { Assistant, Cause, LogEntry, Pairing, Snapshot } from './types.js' */
 import { createApprovals } from './approvals.js'
 import { holdPairing, THIS_PAGE } from './copies.js'
 import { openFeed } from './feed.js'
@@ -14,7 +14,10 @@ import { createSending } from './sending.js'
 import { createTools } from './tools.js'
 
 /** @typedef {'awaited' | 'here' | 'left'} Presence The assistant's. */
-/** @typedef {Pairing & { assistant?: Presence, heldBy?: number }} SavedPairing */
+/**
+ * `offeredTo` marks a pairing whose token is not shown, and holds the grants that the person had then.
+ * @typedef {Pairing & { assistant?: Presence, by?: Assistant | null, heldBy?: number, offeredTo?: string[] }} SavedPairing
+ */
 /** @typedef {ReturnType<typeof startVisit>} Visit */
 
 /**
@@ -26,9 +29,14 @@ import { createTools } from './tools.js'
  * @param {'new' | 'next-page' | 'same-page'} host.arrival how the pairing came here
  * @param {Promise<unknown>} [host.ready] the app has offered its first actions
  * @param {(changes: Partial<Snapshot>) => void} host.show
+ * @param {(tid: string) => Promise<string>} host.prove
+ * @param {() => void} host.onUp
+ * @param {(isLapsed: boolean) => void} host.onIdentity
+ * @param {(grant: string) => void} host.onGrantSeen another assistant than the last has called
+ * @param {(grant: string) => void} host.onRevoked
  * @param {(ending: Ending) => void} host.onEnd
  */
-export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd }) {
+export function startVisit(app, pairing, { slots, arrival, ready, show, prove, onUp, onIdentity, onGrantSeen, onRevoked, onEnd }) {
   const closing = new AbortController()
   const closed = closing.signal
   const journal = openJournal(slots.journal, arrival === 'new')
@@ -40,6 +48,9 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd })
   const tools = createTools(app, { sending, runner, log, closed })
   // Only the page knows this across sockets: to the gateway, every tab that comes back has an assistant.
   let assistant = pairing.assistant ?? 'awaited'
+  /** The one that called last, while it is here. */
+  let by = pairing.by ?? null
+  let isShownUp = false
 
   /** @param {LogEntry} entry */
   function log(entry) {
@@ -49,16 +60,22 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd })
   }
 
   /** @param {number} [heldBy] */
-  const save = (heldBy) => slots.pairing.write({ ...pairing, assistant, heldBy })
+  const save = (heldBy) => slots.pairing.write({ ...pairing, assistant, by, heldBy })
   const showPresence = () =>
-    show({ status: assistant === 'here' ? 'active' : 'waiting', assistantLeft: assistant === 'left' })
+    show({ status: assistant === 'here' ? 'active' : 'waiting', assistantLeft: assistant === 'left', assistant: by, problem: null })
 
-  /** @param {Presence} presence */
-  function onPresence(presence) {
-    if (presence === assistant) return
+  /** @type {(presence: Presence, who?: Assistant) => void} */
+  function onPresence(presence, who) {
+    const isAnother = who && who.grant !== by?.grant
+    if (presence === 'left' && by && isAnother) return
+    const next = presence === 'left' ? null : (who ?? by)
+    if (presence === assistant && JSON.stringify(next) === JSON.stringify(by)) return
     assistant = presence
+    by = next
     save(THIS_PAGE)
-    showPresence()
+    // A grant can be revoked while the socket is down, and the status must go on saying that it is.
+    if (isShownUp) showPresence()
+    if (isAnother && by?.grant) onGrantSeen(by.grant)
   }
 
   save(THIS_PAGE)
@@ -68,13 +85,23 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd })
   const unlink = keepLinked(pairing, {
     ready,
     redact: app.redaction.frame,
+    prove,
     onOpen(channel) {
-      const peer = startPeer(channel, { app, tools, log, onPresence, onCardExpired: (id) => approvals.refuse(id, 'expired') })
+      const onCardExpired = (/** @type {string} */ id) => approvals.refuse(id, 'expired')
+      const peer = startPeer(channel, { app, tools, log, onPresence, onRevoked, onCardExpired })
       outbox.attach(channel)
       return peer
     },
-    onUp: showPresence,
-    onDown: () => show({ status: 'reconnecting' }),
+    onUp() {
+      isShownUp = true
+      showPresence()
+      onUp()
+    },
+    onDown() {
+      isShownUp = false
+      show({ status: 'reconnecting' })
+    },
+    onIdentity,
     onEnd,
   })
 
@@ -82,6 +109,12 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, onEnd })
     tid: pairing.tid,
     approvals,
     cancel: runner.cancel,
+
+    /** @param {string} grant one that has been revoked */
+    dismiss(grant) {
+      approvals.withdraw(grant)
+      if (by?.grant === grant) onPresence('left')
+    },
 
     /**
      * Answers all that is open, and only then closes the socket. What is stored stays for the next page.

@@ -1,18 +1,10 @@
 import assert from 'node:assert/strict'
 import { after, test } from 'node:test'
-import axe from 'axe-core'
 import { until } from '../../harness/index.js'
-import { assistantFor, card, connectAssistant, demoUsing, openPage, press, propose, reload, showsStatus, startDemo, startSite } from './support.js'
+import { accessibilityFaults, assistantFor, card, connectAssistant, demoUsing, hasFocus, openPage, press, propose, reload, showsStatus, startDemo, startSite } from './support.js'
 
 const demoUrl = await startDemo({ after })
 const armed = (page) => page.getByRole('button', { name: 'Approve', disabled: false })
-const hasFocus = (locator) => locator.evaluate((element) => element.matches(':focus'))
-
-async function accessibilityFaults(page) {
-  await page.evaluate(axe.source)
-  const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }))
-  return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(' ')}`)
-}
 
 const HOSTILE_CSS = `html { font-size: 4px } dialog, body { transform: scale(1); overflow: hidden }
 * { margin: 9px; color: #000; font-family: serif; letter-spacing: 5px; text-transform: uppercase }`

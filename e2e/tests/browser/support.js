@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { createServer } from 'node:http'
 import { extname, join } from 'node:path'
+import axe from 'axe-core'
 import { newPage } from '../../../kit/test/page.js'
 import { filesIn } from '../../../kit/test/project.js'
 import { watchForFaults } from '../../harness/chromium.js'
@@ -61,6 +62,13 @@ export async function openPage(t, url, options) {
 
 export const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
 export const showsStatus = (page, text) => page.getByRole('status').filter({ hasText: text }).waitFor()
+export const hasFocus = (locator) => locator.evaluate((element) => element.matches(':focus'))
+
+export async function accessibilityFaults(page) {
+  await page.evaluate(axe.source)
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }))
+  return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(' ')}`)
+}
 
 /** Acts on the snippet as an assistant would. `call` returns a tool's result, and fails on a tool error. */
 export async function assistantFor(t, snippet) {

@@ -124,7 +124,7 @@ export function mountBoard() {
   }
   find(document, '#clear', HTMLElement).onclick = () => store.dispatch({ type: 'clearDone' })
   find(document, '#reset', HTMLElement).onclick = () => store.dispatch({ type: 'resetBoard' })
-  find(document, '#mcp-url', HTMLElement).textContent = `${location.origin}/agent/mcp`
+  find(document, '#mcp-url', HTMLElement).textContent = `${location.origin}/agent/mcp/me`
   const publish = find(document, '#publish', HTMLElement)
   // A failure is shown by `renderLaunch`.
   publish.onclick = () => publish.ariaDisabled || publishLaunch().catch(() => {})

@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { gardenOptions, memoryStorage, openGarden, reaches, startScriptedGateway } from './support.js'
-
-const routesCalled = (gateway) => gateway.requests.map(({ route }) => route)
+import { gardenOptions, memoryStorage, openGarden, reaches, routesCalled, startScriptedGateway } from './support.js'
 
 test('connecting mints once, gives a one-line snippet, and turns active when the assistant arrives', async (t) => {
   const gateway = await startScriptedGateway(t)

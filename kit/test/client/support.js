@@ -97,9 +97,9 @@ function wrapSocket(socket) {
     while (!frames.some(matches)) await once(arrivals, 'frame')
     return frames.find(matches)
   }
-  async function ask(tool, args = {}) {
+  async function ask(tool, args = {}, by) {
     const id = `call-${++calls}`
-    send({ t: 'rpc', id, tool, args })
+    send({ t: 'rpc', id, tool, args, by })
     await frame(({ entry }) => entry?.id === id)
     return frame((candidate) => candidate.id === id)
   }
@@ -127,10 +127,15 @@ export async function startScriptedGateway(t) {
     const route = request.url.replace('/agent/', '')
     const body = request.headers['content-type'] && (await json(request))
     gateway.requests.push({ route, body, headers: request.headers })
-    const [status, reply] = await gateway.routes[route]()
+    const [status, reply] = await gateway.routes[route](body)
     response.writeHead(status).end(typeof reply === 'string' ? reply : JSON.stringify(reply))
   })
-  const sockets = new WebSocketServer({ server, verifyClient: (_, done) => done(gateway.acceptsSockets, 401) })
+  function admits({ url, headers }) {
+    const dial = { query: url.split('?')[1], protocols: headers['sec-websocket-protocol']?.split(/, */) ?? [] }
+    gateway.dials.push(dial)
+    return typeof gateway.acceptsSockets === 'function' ? gateway.acceptsSockets(dial) : gateway.acceptsSockets
+  }
+  const sockets = new WebSocketServer({ server, verifyClient: ({ req }, done) => done(admits(req), 401) })
   const accepted = new EventEmitter()
   const peers = on(accepted, 'peer')
   sockets.on('connection', (socket) => accepted.emit('peer', wrapSocket(socket)))
@@ -152,6 +157,7 @@ export async function startScriptedGateway(t) {
     baseUrl,
     pairing,
     requests: [],
+    dials: [],
     acceptsSockets: true,
     routes: {
       mint: () => [200, pairing],
@@ -187,5 +193,7 @@ async function open(t, options) {
   await reaches(client, 'waiting')
   return { gateway, options, client, peer, store: options.store }
 }
+
+export const routesCalled = (gateway) => gateway.requests.map(({ route }) => route)
 
 export const muteErrors = (t) => t.mock.method(console, 'error', () => {})
