@@ -1,5 +1,6 @@
 #!lua
--- Takes a place on a realm's or a user's roster of pairings, or keeps one for longer.
+-- Takes a place on a realm's or a user's roster of pairings, or keeps one for longer. An index of users is
+-- a roster too, with their hashes for tids.
 -- Returns 'reserved' | 'full' | 'stale'. Safe to repeat: a known tid keeps its place.
 local rosterKey = KEYS[1] -- zset: tid -> expiry
 local quotaKey = KEYS[2] -- absent for a user's roster, which is in another slot

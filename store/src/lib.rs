@@ -6,6 +6,7 @@
 //! [`Store`] is released, so it gains no method: one more would break whoever implements it. A new concern
 //! gets a trait of its own, which both back ends implement and only the service that needs it holds.
 
+mod accounts;
 mod clock;
 mod error;
 mod ids;
@@ -21,6 +22,7 @@ use async_trait::async_trait;
 use lapgate_proto::quota::Rate;
 
 pub use crate::{
+    accounts::*,
     clock::ManualClock,
     error::{Cause, StoreError},
     ids::{ChargeId, Digest, PairingKey, SocketId, Tid},

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeSet, HashMap},
     hash::Hash,
+    ops::Bound,
 };
 
 /// Members ordered by score, then by themselves.
@@ -51,6 +52,12 @@ impl<K: Copy + Ord + Hash> Scores<K> {
             .take(limit)
             .map(|(_, member)| *member)
             .collect()
+    }
+
+    /// At most `size` members that come `after` this one and have a score above `floor`, lowest first.
+    pub fn page(&self, after: Option<(u64, K)>, floor: u64, size: usize) -> impl Iterator<Item = (u64, K)> {
+        let rest = self.order.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
+        rest.copied().skip_while(move |(score, _)| *score <= floor).take(size)
     }
 
     /// Removes what [`Self::lowest`] finds, and returns it.

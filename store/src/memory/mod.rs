@@ -1,5 +1,6 @@
 //! The embedded back end: one process, nothing kept across a restart.
 
+mod accounts;
 mod bucket;
 mod collections;
 mod ledger;
@@ -10,7 +11,6 @@ mod storage;
 
 use std::{
     collections::HashMap,
-    ops::Bound,
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -19,6 +19,7 @@ use lapgate_proto::quota::Rate;
 use parking_lot::Mutex;
 
 use self::{
+    accounts::Users,
     bucket::Bucket,
     collections::{Expiring, Scores},
     ledger::{Sessions, Step},
@@ -38,6 +39,7 @@ struct Realm {
     pairings: Expiring<Tid, Box<Record>>,
     sessions: Sessions,
     logs: LogIndex,
+    users: Users,
 }
 
 impl Realm {
@@ -176,11 +178,9 @@ impl Store for MemoryStore {
         size: usize,
     ) -> Result<Vec<RosterEntry>> {
         self.in_realm(realm, |realm, now| {
-            let start =
-                after.map_or((0, Tid::nil()), |after| (after.expires_at, after.tid)).max((now, Tid::max()));
             let Some(places) = realm.rosters.get(roster, now) else { return Vec::new() };
-            let page = places.order().range((Bound::Excluded(start), Bound::Unbounded)).take(size);
-            page.map(|&(expires_at, tid)| RosterEntry { expires_at, tid }).collect()
+            let page = places.page(after.map(|after| (after.expires_at, after.tid)), now, size);
+            page.map(|(expires_at, tid)| RosterEntry { expires_at, tid }).collect()
         })
     }
 
@@ -346,6 +346,7 @@ impl Store for MemoryStore {
             realm.buckets.reclaim(now);
             realm.rosters.reclaim(now);
             realm.pairings.reclaim(now);
+            realm.users.lists.reclaim(now);
             sessions.deleted.reclaim(now);
             let more =
                 !sessions.is_stale(ledger.limits) && sessions.step(ledger.limits, micros).sweep(TEND_SLICE);

@@ -1,6 +1,6 @@
 //! Key names. Each starts with the stored format's version; braces mark what picks the Cluster slot.
 
-use crate::{Digest, PairingKey, Roster};
+use crate::{AccountKey, Digest, List, PairingKey, Roster, UserIndex};
 
 const FORMAT: &str = "lg1";
 
@@ -51,6 +51,44 @@ pub fn confirm_expiries(key: PairingKey<'_>) -> String {
 
 pub fn whole_pairing(key: PairingKey<'_>) -> [String; 4] {
     [pairing(key), log(key), confirms(key), confirm_expiries(key)]
+}
+
+const BLOCK: &str = "blocked";
+
+fn list_name(list: List) -> &'static str {
+    match list {
+        List::Grants => "grants",
+        List::Tabs => "tabs",
+        List::Handles => "handles",
+        List::Sessions => "sessions",
+    }
+}
+
+fn account_prefix(account: AccountKey<'_>) -> String {
+    format!("{FORMAT}:{}:{{{}}}:", account.realm, account.user)
+}
+
+pub fn list(account: AccountKey<'_>, list: List) -> String {
+    account_prefix(account) + list_name(list)
+}
+
+pub fn block(account: AccountKey<'_>) -> String {
+    account_prefix(account) + BLOCK
+}
+
+/// The keys that `lua/read_account.lua` expects.
+pub fn whole_account(account: AccountKey<'_>) -> [String; 5] {
+    let [grants, handles, sessions, tabs] =
+        [List::Grants, List::Handles, List::Sessions, List::Tabs].map(list_name);
+    let prefix = account_prefix(account);
+    [BLOCK, grants, handles, sessions, tabs].map(|name| [&prefix, name].concat())
+}
+
+pub fn user_index(realm: &str, index: UserIndex) -> String {
+    match index {
+        UserIndex::WithGrants => format!("{FORMAT}:{realm}:usersWithGrants"),
+        UserIndex::Blocked => format!("{FORMAT}:{realm}:blockedUsers"),
+    }
 }
 
 pub fn in_ledger(realm: &str, name: &str) -> String {

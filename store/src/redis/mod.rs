@@ -1,6 +1,7 @@
 //! The Redis back end: running a script, on standalone Redis, Sentinel or Cluster.
 
 mod access;
+mod accounts;
 mod address;
 mod cluster;
 mod connection;

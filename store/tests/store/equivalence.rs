@@ -46,6 +46,48 @@ impl Dice {
     }
 }
 
+/// The operation's name and its answer.
+macro_rules! ask_of {
+    ($target:ident.$operation:ident($($argument:expr),*)) => {
+        (stringify!($operation), format!("{:?}", $target.$operation($($argument),*).await.unwrap()))
+    };
+}
+
+/// As [`step`], for the operations on accounts.
+async fn account_step(rig: &mut Rig, seed: u64) -> (&'static str, String) {
+    let dice = &mut Dice(StdRng::seed_from_u64(seed));
+    let account = AccountKey { realm: REALM, user: dice.digest("user", 2) };
+    let list = dice.pick(&[List::Grants, List::Tabs, List::Handles, List::Sessions]);
+    let index = dice.pick(&[UserIndex::WithGrants, UserIndex::Blocked]);
+    let (name, text) = (dice.pick(&["a", "b", "c"]), dice.pick(&["x", "1 é\n%s"]));
+    let (if_text, ttl_ms) = (dice.pick(&[None, None, Some("x"), Some("y")]), dice.pick(&[100, 1000, DAY_MS]));
+    let accounts = &*rig.accounts;
+    match dice.below(16) {
+        0..=4 => {
+            let write = EntryWrite { list, name, text, ttl_ms, cap: 2, replacing: if_text };
+            ask_of!(accounts.write_entry(account, write))
+        }
+        5 | 6 => {
+            let wanted = Wanted { grant: name, handle: dice.pick(&["", "a"]), session: "b" };
+            ask_of!(accounts.read_account(account, wanted))
+        }
+        7 => ask_of!(accounts.list_entries(account, list)),
+        8 => ask_of!(accounts.drop_entry(account, list, name, if_text)),
+        9 => ask_of!(accounts.write_block(account, Some("ann").filter(|_| dice.below(4) == 0))),
+        10 => ask_of!(accounts.read_block(account)),
+        11 => ask_of!(accounts.index_user(account, index, ttl_ms)),
+        12 => ask_of!(accounts.unindex_user(account, index)),
+        13 => {
+            let first = accounts.list_users(REALM, index, None, 1).await.unwrap().pop();
+            ask_of!(accounts.list_users(REALM, index, first.filter(|_| dice.coin()), 2))
+        }
+        _ => {
+            rig.advance(dice.pick(&[1, 100, 1000]));
+            ("advance", String::new())
+        }
+    }
+}
+
 /// Runs the operation that `seed` stands for. Returns its name and its answer.
 async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, String) {
     let dice = &mut Dice(StdRng::seed_from_u64(seed));
@@ -64,12 +106,8 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
     let (store, ledger, now) = (&*rig.store, Ledger { realm, limits }, rig.now());
 
     macro_rules! ask {
-        ($operation:ident($($argument:expr),*)) => {
-            ask!(store.$operation($($argument),*))
-        };
-        ($target:ident.$operation:ident($($argument:expr),*)) => {
-            (stringify!($operation), format!("{:?}", $target.$operation($($argument),*).await.unwrap()))
-        };
+        ($operation:ident($($argument:expr),*)) => { ask_of!(store.$operation($($argument),*)) };
+        ($($call:tt)*) => { ask_of!($($call)*) };
     }
     let (logs, readers) = (&*rig.logs, &*rig.readers);
     match dice.below(72) {
@@ -241,4 +279,20 @@ async fn both_stores_give_the_same_answers_and_redis_ends_empty() {
         }
     }
     assert_eq!(redis.redis_keys(), [""; 0]);
+}
+
+#[tokio::test]
+async fn both_stores_keep_the_same_accounts_and_only_blocks_last() {
+    let (mut memory, mut redis) = (Rig::memory(), Rig::redis());
+    let mut seen = String::new();
+    for seed in 0..STEPS {
+        let expected = account_step(&mut memory, seed).await;
+        assert_eq!(account_step(&mut redis, seed).await, expected, "step {seed}");
+        seen += &expected.1;
+    }
+    for outcome in ["Changed", "Blocked", "Done([Entry", "handle: Some"] {
+        assert!(seen.contains(outcome), "the operations never reached `{outcome}`");
+    }
+    redis.advance(2 * DAY_MS);
+    assert!(redis.redis_keys().iter().all(|key| key.ends_with(":blocked")));
 }

@@ -1,6 +1,7 @@
 //! One contract for both back ends, and a property test that finds them equal.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod accounts;
 mod equivalence;
 mod other_releases;
 mod pairings;

@@ -91,6 +91,7 @@ pub struct Rig {
     pub store: Arc<dyn Store>,
     pub logs: Arc<dyn LogStorage>,
     pub readers: Arc<dyn Readers>,
+    pub accounts: Arc<dyn Accounts>,
     clock: ManualClock,
     server: Option<Server>,
 }
@@ -99,7 +100,14 @@ impl Rig {
     pub fn memory() -> Self {
         let clock = ManualClock::at_ms(START_MS);
         let store = Arc::new(MemoryStore::with_clock(clock.clone()));
-        Self { store: store.clone(), logs: store.clone(), readers: store, clock, server: None }
+        Self {
+            store: store.clone(),
+            logs: store.clone(),
+            readers: store.clone(),
+            accounts: store,
+            clock,
+            server: None,
+        }
     }
 
     pub fn redis() -> Self {
@@ -116,7 +124,14 @@ impl Rig {
         let store =
             RedisStore::new(RedisOptions { url, clock: Some(clock.clone()), ..Default::default() }).unwrap();
         let store = Arc::new(store);
-        Self { store: store.clone(), logs: store.clone(), readers: store, clock, server: Some(server) }
+        Self {
+            store: store.clone(),
+            logs: store.clone(),
+            readers: store.clone(),
+            accounts: store,
+            clock,
+            server: Some(server),
+        }
     }
 
     pub fn now(&self) -> u64 {

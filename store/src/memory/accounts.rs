@@ -1,0 +1,138 @@
+//! The embedded store's side of accounts.
+
+use std::collections::HashMap;
+
+use async_trait::async_trait;
+
+use super::{
+    MemoryStore, RESERVE_SLICE,
+    collections::{Expiring, Scores},
+};
+use crate::*;
+
+#[derive(Default)]
+pub struct Users {
+    /// Each is in the order of [`Accounts::list_entries`].
+    pub lists: Expiring<(Digest, List), Vec<Entry>>,
+    blocks: HashMap<Digest, String>,
+    indexes: HashMap<UserIndex, Scores<Digest>>,
+}
+
+impl Users {
+    fn live(&mut self, user: Digest, list: List, now: u64) -> impl Iterator<Item = &Entry> {
+        let entries = self.lists.get((user, list), now).map_or(&[][..], |entries| entries);
+        entries.iter().filter(move |entry| entry.expires_at > now)
+    }
+
+    fn text(&mut self, user: Digest, list: List, name: &str, now: u64) -> Option<String> {
+        self.live(user, list, now).find(|entry| entry.name == name).map(|entry| entry.text.clone())
+    }
+
+    fn write(&mut self, user: Digest, write: EntryWrite<'_>, now: u64) -> EntryWritten {
+        let EntryWrite { list, name, text, ttl_ms, cap, replacing } = write;
+        if self.blocks.contains_key(&user) {
+            return EntryWritten::Blocked;
+        }
+        let current = self.text(user, list, name, now);
+        if replacing.is_some() && ![replacing, Some(text)].contains(&current.as_deref()) {
+            return EntryWritten::Changed;
+        }
+        let mut entries: Vec<_> =
+            self.live(user, list, now).filter(|entry| entry.name != name).cloned().collect();
+        let surplus = (entries.len() + 1).saturating_sub(cap as usize).min(entries.len());
+        let ended = entries.drain(..surplus).collect();
+        entries.push(Entry { name: name.into(), text: text.into(), expires_at: now + ttl_ms });
+        entries.sort_by(|a, b| (a.expires_at, &a.name).cmp(&(b.expires_at, &b.name)));
+        let last_expiry = entries.last().map_or(now, |entry| entry.expires_at);
+        self.lists.insert((user, list), entries, last_expiry);
+        EntryWritten::Done(ended)
+    }
+}
+
+impl MemoryStore {
+    fn on_users<T>(&self, realm: &str, step: impl FnOnce(&mut Users, u64) -> T) -> Result<T> {
+        self.in_realm(realm, |realm, now| step(&mut realm.users, now))
+    }
+}
+
+#[async_trait]
+impl Accounts for MemoryStore {
+    async fn read_account(
+        &self,
+        AccountKey { realm, user }: AccountKey<'_>,
+        wanted: Wanted<'_>,
+    ) -> Result<Account> {
+        self.on_users(realm, |users, now| {
+            let mut tabs: Vec<_> =
+                users.live(user, List::Tabs, now).map(|entry| entry.text.clone()).collect();
+            tabs.sort_unstable();
+            Account {
+                now,
+                is_blocked: users.blocks.contains_key(&user),
+                grant: users.text(user, List::Grants, wanted.grant, now),
+                handle: users.text(user, List::Handles, wanted.handle, now),
+                session: users.text(user, List::Sessions, wanted.session, now),
+                tabs,
+            }
+        })
+    }
+
+    async fn list_entries(&self, account: AccountKey<'_>, list: List) -> Result<Vec<Entry>> {
+        self.on_users(account.realm, |users, now| users.live(account.user, list, now).cloned().collect())
+    }
+
+    async fn write_entry(&self, account: AccountKey<'_>, write: EntryWrite<'_>) -> Result<EntryWritten> {
+        self.on_users(account.realm, |users, now| users.write(account.user, write, now))
+    }
+
+    async fn drop_entry(
+        &self,
+        account: AccountKey<'_>,
+        list: List,
+        name: &str,
+        text: Option<&str>,
+    ) -> Result<()> {
+        self.on_users(account.realm, |users, now| {
+            if let Some(entries) = users.lists.get((account.user, list), now) {
+                entries.retain(|entry| entry.name != name || text.is_some_and(|text| text != entry.text));
+            }
+        })
+    }
+
+    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<()> {
+        self.on_users(account.realm, |users, _| match uid {
+            Some(uid) => _ = users.blocks.insert(account.user, uid.into()),
+            None => _ = users.blocks.remove(&account.user),
+        })
+    }
+
+    async fn read_block(&self, account: AccountKey<'_>) -> Result<Option<String>> {
+        self.on_users(account.realm, |users, _| users.blocks.get(&account.user).cloned())
+    }
+
+    async fn index_user(&self, account: AccountKey<'_>, index: UserIndex, ttl_ms: u64) -> Result<()> {
+        self.on_users(account.realm, |users, now| {
+            let index = users.indexes.entry(index).or_default();
+            index.take_lowest(now, RESERVE_SLICE);
+            index.set(account.user, index.score(account.user).unwrap_or(0).max(now + ttl_ms));
+        })
+    }
+
+    async fn unindex_user(&self, account: AccountKey<'_>, index: UserIndex) -> Result<()> {
+        self.on_users(account.realm, |users, _| users.indexes.entry(index).or_default().remove(account.user))
+    }
+
+    async fn list_users(
+        &self,
+        realm: &str,
+        index: UserIndex,
+        after: Option<IndexedUser>,
+        size: usize,
+    ) -> Result<Vec<IndexedUser>> {
+        self.on_users(realm, |users, now| {
+            let after = after.map(|after| (after.expires_at, after.user));
+            let page = users.indexes.entry(index).or_default().page(after, now, size);
+            page.map(|(expires_at, user)| IndexedUser { expires_at, user }).collect()
+        })
+    }
+}
