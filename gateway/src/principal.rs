@@ -2,6 +2,7 @@
 
 use axum::http::{Uri, header};
 use lapgate_core::{
+    caller::plain_name,
     principal::{Client, Person, Principal},
     refusal::Refusal,
     secret::{Handle, Token},
@@ -46,6 +47,11 @@ pub fn connect_token(argument: &str) -> Token {
 
 pub fn mcp_client(head: &Head) -> Client {
     Client { address: head.address, token: bearer_token(head) }
+}
+
+/// What a program that gives no other name calls itself.
+pub fn user_agent(head: &Head) -> Option<String> {
+    plain_name(head.header(header::USER_AGENT)?)
 }
 
 /// `None` if the request names no session, and an error if it names one that cannot exist.

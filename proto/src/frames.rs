@@ -99,6 +99,11 @@ pub fn rpc(id: &str, tool: &str, args: &str) -> String {
     [r#"{"t":"rpc","id":""#, id, r#"","tool":""#, tool, r#"","args":"#, args, "}"].concat()
 }
 
+/// Says in an `rpc` or `inactive` frame which assistant it is about.
+pub fn with_sender(frame: String, by_json: &str) -> String {
+    Object::reopen(frame).raw("by", by_json).finish()
+}
+
 pub fn watch(id: &str, path_json: Option<&str>) -> String {
     Object::new().value("t", "watch").value("id", id).raw_if_some("path", path_json).finish()
 }

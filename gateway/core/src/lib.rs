@@ -9,6 +9,7 @@ mod allocations;
 mod answers;
 pub mod audit;
 pub mod buffers;
+pub mod caller;
 pub mod calls;
 mod clock;
 mod drain;

@@ -54,7 +54,7 @@ impl Principal<'_> {
     }
 
     /// The hash of the handle that `connect_session` made for it.
-    pub(crate) fn reader(self) -> Option<Digest> {
+    pub fn reader(self) -> Option<Digest> {
         match self {
             Self::Token(_) => None,
             Self::Handle(handle) => handle.digest().ok(),

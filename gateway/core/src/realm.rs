@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use lapgate_proto::quota::QuotaSpec;
-use lapgate_store::{Grace, Ledger, Limits, Pairing, PairingKey, Store, StoreError, Tid};
+use lapgate_store::{
+    AccountKey, Accounts, Digest, Grace, Ledger, Limits, Pairing, PairingKey, Store, StoreError, Tid,
+};
 
 const MOVING_GRACE_MS: u64 = 300_000;
 
@@ -21,11 +23,13 @@ pub struct Settings {
     pub token_ttl_ms: u64,
     /// Audit lines name it.
     pub mcp_path: String,
+    pub audit_payloads: bool,
 }
 
 pub(crate) struct Realm {
     pub settings: Settings,
     pub store: Arc<dyn Store>,
+    pub accounts: Arc<dyn Accounts>,
 }
 
 impl Realm {
@@ -35,6 +39,11 @@ impl Realm {
 
     pub fn key(&self, tid: Tid) -> PairingKey<'static> {
         PairingKey { realm: self.name(), tid }
+    }
+
+    /// `user` is the hash of a user's id.
+    pub fn account(&self, user: Digest) -> AccountKey<'static> {
+        AccountKey { realm: self.name(), user }
     }
 
     pub fn ledger<'a>(&self, limits: &'a Limits) -> Ledger<'a> {

@@ -2,14 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use lapgate_store::{LogStorage, Readers, Store};
+use lapgate_store::{Accounts, LogStorage, Readers, Store};
 use tokio::{task::JoinSet, time::Instant};
 
 use crate::{
     allocations::Allocations,
     audit::{self, Audit},
     buffers::Buffers,
-    calls::{Calls, Gate, Policy, Sender},
+    calls::{Calls, Gate, Policy, Sender, Trail},
     drain::drain,
     keyring::Keyring,
     lease::Lease,
@@ -22,7 +22,7 @@ use crate::{
     realm::{Realm, Settings},
     relay::{Answerer, Links, Network, OnCancel, Relay},
     secret_index::SecretIndex,
-    sessions::{Bindings, Guesses, ReaderNotes, Sessions, ToolCalls},
+    sessions::{Bindings, ClientNames, Guesses, ReaderNotes, Sessions, ToolCalls},
     sockets::Sockets,
     storage::Storage,
     tabs::{Crowd, Descriptions, TabServices, Tabs},
@@ -37,9 +37,10 @@ pub struct Parts {
     pub keyring: Arc<Keyring>,
     pub buffers: Arc<Buffers>,
     pub store: Arc<dyn Store>,
-    /// This and `readers` are the same back end as `store`.
+    /// This and the next two are the same back end as `store`.
     pub log_storage: Arc<dyn LogStorage>,
     pub readers: Arc<dyn Readers>,
+    pub accounts: Arc<dyn Accounts>,
     pub network: Arc<dyn Network>,
     pub meter: Arc<dyn Meter>,
     /// `None` turns the audit log off.
@@ -146,8 +147,12 @@ impl Shared {
     fn services_for(&self, settings: &Settings) -> RealmServices {
         let Self { parts, life, relay, .. } = self;
         let (name, meter) = (settings.name, &parts.meter);
-        let realm = Arc::new(Realm { settings: settings.clone(), store: parts.store.clone() });
-        let audit = Arc::new(Audit::new(name, parts.audit.clone()));
+        let realm = Arc::new(Realm {
+            settings: settings.clone(),
+            store: parts.store.clone(),
+            accounts: parts.accounts.clone(),
+        });
+        let audit = Arc::new(Audit::new(name, parts.audit.clone(), settings.audit_payloads));
         let quotas = Arc::new(Quotas::new(realm.clone(), audit.clone(), meter.clone()));
         let allocations = Arc::new(Allocations::new(realm.clone(), quotas.clone()));
         let secrets = Arc::new(SecretIndex::new(realm.clone()));
@@ -155,11 +160,13 @@ impl Shared {
 
         let gate =
             Arc::new(Gate { realm: realm.clone(), quotas: quotas.clone(), readers: parts.readers.clone() });
+        let trail = Trail { realm: realm.clone(), audit: audit.clone() };
         let calls = Arc::new(Calls {
             realm: name,
             secrets: secrets.clone(),
             gate: gate.clone(),
-            policy: Policy { realm: realm.clone(), audit: audit.clone() },
+            policy: Policy { realm: realm.clone(), trail: trail.clone() },
+            trail,
             sender: Arc::new(Sender::new(
                 realm.clone(),
                 gate,
@@ -179,6 +186,7 @@ impl Shared {
             keyring: parts.keyring.clone(),
             audit: audit.clone(),
             meter: meter.clone(),
+            names: ClientNames { realm: realm.clone(), quotas: quotas.clone() },
             requests: Limiter::new(Sessions::REQUEST_RATE, 1),
         });
         let guesses = Arc::new(Guesses::new(secrets.clone()));

@@ -98,7 +98,7 @@ impl Sockets {
         if let Some(replaced) = &attached.replaced {
             self.relay.dismiss(replaced, false);
         }
-        tab.audit("claim", |detail| {
+        tab.audit(None, "claim", |detail| {
             let detail = detail.value("transport", "ws").value("repair", attached.resumed);
             if attached.replaced.is_some() { detail.value("takeover", true) } else { detail }
         });

@@ -1,5 +1,7 @@
 //! The revisions of MCP, and what 2026-07-28 demands of each request.
 
+use std::borrow::Cow;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::HeaderMap;
 use lapgate_proto::{
@@ -18,12 +20,22 @@ pub const LAST_WITH_BATCHES: &str = "2025-03-26";
 pub const VERSION_HEADER: &str = "mcp-protocol-version";
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
 /// The index in [`LEGACY`] of the revision that answers an `initialize`.
 pub fn negotiate(params: &Fields<'_>) -> Result<usize, RpcError> {
     let missing = || RpcError::new(INVALID_PARAMS, "Invalid params: initialize needs a protocolVersion");
     let asked = params.text("protocolVersion").ok_or_else(missing)?;
     Ok(LEGACY.iter().position(|known| *known == asked).unwrap_or(LEGACY.len() - 1))
+}
+
+/// What a message calls its client: `initialize` does, and so may each request of revision 2026-07-28.
+pub fn client_name<'a>(Message { method, params, .. }: &Message<'a>) -> Option<Cow<'a, str>> {
+    let info = match method.as_str() {
+        "initialize" => params.object("clientInfo"),
+        _ => params.object("_meta")?.object(CLIENT_KEY),
+    };
+    info?.text("name")
 }
 
 pub fn names_modern(headers: &HeaderMap) -> bool {

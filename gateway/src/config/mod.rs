@@ -115,6 +115,7 @@ pub struct RealmConfig {
     pub server_version: String,
     pub connect_description: Option<String>,
     pub result_budget: Option<usize>,
+    pub audit_payloads: bool,
 }
 
 impl Default for RealmConfig {
@@ -137,6 +138,7 @@ impl Default for RealmConfig {
             server_version: "1".into(),
             connect_description: None,
             result_budget: None,
+            audit_payloads: false,
         }
     }
 }
@@ -154,6 +156,7 @@ impl RealmConfig {
             pairing_grace_ms: self.pairing_grace_ms.get(),
             token_ttl_ms: self.token_ttl_ms.get(),
             mcp_path: self.mcp_path.0.clone(),
+            audit_payloads: self.audit_payloads,
         }
     }
 

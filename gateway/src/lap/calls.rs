@@ -6,6 +6,7 @@ use axum::{Router, body::Body, extract::State, http::StatusCode, response::Respo
 use lapgate_core::{
     audit::{Audit, Subject},
     buffers::{Buffer, Holder},
+    caller::{Caller, Program},
     calls::Calls,
     refusal::Refusal,
     traces,
@@ -64,6 +65,9 @@ impl CallRoutes {
         let located = self.calls.locate(principal::of_lap_call(head)?).await?;
         subject.tid = Some(located.tid);
         let mut pass = self.calls.admit(located).await?;
+        let name = principal::user_agent(head);
+        let program = Program { name: name.as_deref(), is_claimed: true, ..Program::default() };
+        pass.caller = Some(Caller::of_call(head.address, program));
         let body = read_body(body, &head.room, Holder::Pairing(located.tid)).await?;
         let call = Call::parse(route, &String::from_utf8_lossy(&body))?;
         self.calls.perform(&mut pass, &call).await

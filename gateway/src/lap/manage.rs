@@ -124,7 +124,7 @@ impl ManagementRoutes {
             Action::Sessions => self.sessions(&person).await,
         };
         if let Err(refusal) = &answer {
-            let subject = Subject { tid: None, uid: person.uid() };
+            let subject = Subject { uid: person.uid(), ..Subject::default() };
             self.audit.record_refusal(person.address, subject, refusal, |detail| {
                 detail.value("endpoint", action.path())
             });

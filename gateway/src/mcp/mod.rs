@@ -1,10 +1,12 @@
 //! The MCP door: streamable HTTP, with and without sessions, on one path.
 
+mod admitted;
 mod endpoint;
+mod pasted;
 mod post;
 mod rejection;
 mod reply;
-mod tools;
+mod runner;
 
 use std::sync::Arc;
 

@@ -10,6 +10,7 @@ use axum::{
 use futures_util::future::join_all;
 use lapgate_core::{
     buffers::{Holder, SHORT_TEXT_BYTES},
+    caller::plain_name,
     principal::Client,
     refusal::Refusal,
     sessions::{Need, NextCall, Resumed, SessionId},
@@ -30,9 +31,10 @@ use tracing::{Instrument, Span};
 
 use super::{
     endpoint::Endpoint,
+    pasted::Pasted,
     rejection::{Rejection, transport_error},
     reply::Accepted,
-    tools::Caller,
+    runner::Runner,
 };
 use crate::{
     http::{
@@ -80,6 +82,7 @@ impl Post<'_> {
         let modern = revision::names_modern(&self.head.headers) || revision::is_modern(message);
         let exchange = self.understand(message, modern)?;
         let is_initialize = message.method == "initialize" && message.id.is_some();
+        let name = revision::client_name(message).and_then(|name| plain_name(&name));
         let (mut session, mut new_session_id) = (None, None);
         if modern {
             self.check_modern(message, &exchange)?;
@@ -88,16 +91,17 @@ impl Post<'_> {
             }
         } else if is_initialize && principal::session_id(self.head).is_none() {
             let revision = revision::negotiate(&message.params)?;
-            new_session_id = Some(Box::pin(self.endpoint.sessions.open(self.client, revision as u8)).await?);
+            new_session_id = Some(
+                Box::pin(self.endpoint.sessions.open(self.client, revision as u8, name.as_deref())).await?,
+            );
         } else {
             let (id, _) = self.named_session()?;
             session = Some(self.resume(id, std::slice::from_ref(message), next_call_of(&exchange)).await?);
         }
 
         let outlives_request = session.is_some() && sends_message(&exchange);
-        let caller =
-            Caller { endpoint: self.endpoint, client: self.client, room: self.head.room.clone(), session };
-        let work = async move { caller.carry_out(exchange).await }.in_current_span();
+        let runner = self.runner(session, name);
+        let work = async move { runner.carry_out(exchange).await }.in_current_span();
         let mut response =
             self.accepted.reply(progress_token(message), detached_if(outlives_request, work)).await;
         if let Some(Ok(id)) = new_session_id.map(HeaderValue::try_from) {
@@ -124,18 +128,27 @@ impl Post<'_> {
         let session = self.resume(id, messages, None).await?;
 
         let outlives_request = exchanges.iter().any(|(exchange, _)| sends_message(exchange));
-        let caller = Caller {
-            endpoint: self.endpoint,
-            client: self.client,
-            room: self.head.room.clone(),
-            session: Some(session),
-        };
+        let runner = self.runner(Some(session), None);
         let work = async move {
             let running =
-                exchanges.into_iter().map(|(exchange, span)| caller.carry_out(exchange).instrument(span));
+                exchanges.into_iter().map(|(exchange, span)| runner.carry_out(exchange).instrument(span));
             jsonrpc::batch_response(&join_all(running).await)
         };
         Ok(self.accepted.reply(None, detached_if(outlives_request, work)).await)
+    }
+
+    fn runner(&self, session: Option<Resumed>, name: Option<String>) -> Runner {
+        Runner {
+            endpoint: self.endpoint.clone(),
+            room: self.head.room.clone(),
+            session: session.as_ref().map(|session| session.id),
+            access: Pasted {
+                client: self.client,
+                session,
+                name,
+                user_agent: principal::user_agent(self.head),
+            },
+        }
     }
 
     fn take_room(&self, bytes: usize) -> Result<(), Refusal> {

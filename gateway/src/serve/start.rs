@@ -9,7 +9,7 @@ use lapgate_core::{
 };
 use lapgate_mcp::{apps::Apps, cancel::Cancellations};
 use lapgate_proto::quota::Bounded;
-use lapgate_store::{LogStorage, MemoryStore, Readers, Store};
+use lapgate_store::{Accounts, LogStorage, MemoryStore, Readers, Store};
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
     signal::unix::{SignalKind, signal},
@@ -69,7 +69,8 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         buffers: buffers.clone(),
         store: back_end.clone(),
         log_storage: back_end.clone(),
-        readers: back_end,
+        readers: back_end.clone(),
+        accounts: back_end,
         network: Arc::new(GrpcNetwork { tls: client_tls }),
         meter: metrics.clone(),
         audit: audit.clone().map(|audit| audit as _),
@@ -121,9 +122,9 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     Ok(Running { config, address, replica, has_peers, servers, terminate, interrupt, audit_guard })
 }
 
-trait BackEnd: Store + LogStorage + Readers {}
+trait BackEnd: Store + LogStorage + Readers + Accounts {}
 
-impl<T: Store + LogStorage + Readers> BackEnd for T {}
+impl<T: Store + LogStorage + Readers + Accounts> BackEnd for T {}
 
 /// The allocator gives memory back only as a side effect of its work, so after a load it would keep all of it.
 async fn return_free_memory() {

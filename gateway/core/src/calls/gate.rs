@@ -5,6 +5,7 @@ use std::sync::Arc;
 use lapgate_store::{Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid};
 
 use crate::{
+    caller::Caller,
     journal,
     quotas::Quotas,
     realm::Realm,
@@ -44,6 +45,8 @@ pub struct Pass {
     pub(crate) schema: String,
     /// What the door has noted of this reader.
     pub notes: String,
+    /// The door names them once it has the notes.
+    pub caller: Option<Caller>,
 }
 
 #[derive(Clone)]
@@ -54,11 +57,11 @@ pub(super) struct Destination {
 }
 
 impl Pass {
-    pub(crate) fn tid(&self) -> Tid {
+    pub fn tid(&self) -> Tid {
         self.located.tid
     }
 
-    pub(crate) fn reader(&self) -> Option<Digest> {
+    pub fn reader(&self) -> Option<Digest> {
         self.located.reader
     }
 
@@ -74,13 +77,19 @@ impl Gate {
     }
 
     /// For a call of the gateway's own, which spends none of the rate.
-    pub(super) async fn admit_free(&self, located: Located) -> Result<Pass, Refusal> {
+    pub(crate) async fn admit_free(&self, located: Located) -> Result<Pass, Refusal> {
         self.admit_for(located, None).await
     }
 
     async fn admit_for(&self, located: Located, charge: Option<ChargeId>) -> Result<Pass, Refusal> {
-        let mut pass =
-            Pass { located, charge, destination: None, schema: String::new(), notes: String::new() };
+        let mut pass = Pass {
+            located,
+            charge,
+            destination: None,
+            schema: String::new(),
+            notes: String::new(),
+            caller: None,
+        };
         self.check(&mut pass).await?;
         Ok(pass)
     }

@@ -1,20 +1,26 @@
 //! One typed call, from either door: gate it in the store, apply the realm's policy, and take it to its tab.
 
+mod early_gate;
 mod gate;
 mod held;
 mod outcomes;
 mod policy;
 mod sending;
+mod trail;
 
 use std::sync::Arc;
 
-use lapgate_proto::lap::{Call, Route};
+use lapgate_proto::{
+    json::Object,
+    lap::{Call, Route},
+};
 use tokio::time::Instant;
 
 pub use self::gate::{Located, Pass};
-pub(crate) use self::{gate::Gate, policy::Policy, sending::Sender};
+pub(crate) use self::{early_gate::EarlyGate, gate::Gate, policy::Policy, sending::Sender, trail::Trail};
 use crate::{
-    buffers::Buffer, meter::Meter, principal::Principal, refusal::Refusal, secret_index::SecretIndex, traces,
+    buffers::Buffer, caller::Caller, meter::Meter, principal::Principal, refusal::Refusal,
+    secret_index::SecretIndex, traces,
 };
 
 pub struct Calls {
@@ -22,6 +28,7 @@ pub struct Calls {
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) gate: Arc<Gate>,
     pub(crate) policy: Policy,
+    pub(crate) trail: Trail,
     pub(crate) sender: Arc<Sender>,
     pub(crate) meter: Arc<dyn Meter>,
 }
@@ -44,12 +51,13 @@ impl Calls {
 
     /// The JSON answer.
     pub async fn perform(&self, pass: &mut Pass, call: &Call) -> Result<Buffer, Refusal> {
-        if let Some(variant) = self.policy.denied_type(call) {
-            return Box::pin(self.policy.deny(pass.tid(), call, variant)).await.map(Buffer::short);
+        if self.policy.denies(call) {
+            return Ok(Buffer::short(self.policy.deny(pass, call)));
         }
         match call {
             Call::Message { timeout, .. } => {
-                Box::pin(outcomes::send_message(&self.sender, pass, call, *timeout)).await
+                let answer = Box::pin(outcomes::send_message(&self.sender, pass, call, *timeout)).await;
+                answer.inspect_err(|refusal| self.audit_failure(pass, call, refusal))
             }
             Call::ConfirmResult { timeout, .. } => {
                 let until = Instant::now() + *timeout;
@@ -60,12 +68,25 @@ impl Calls {
         }
     }
 
-    /// Lets the tab know that this assistant is disconnecting. It is only a courtesy, and nobody waits for it.
-    pub(crate) async fn announce_leaving(&self, principal: Principal<'_>) -> Result<(), Refusal> {
-        let mut pass = self.gate.admit_free(self.locate(principal).await?).await?;
+    fn audit_failure(&self, pass: &Pass, message: &Call, refusal: &Refusal) {
+        let delivery = matches!(refusal, Refusal::InDoubt(_)).then_some("unknown");
+        let detail = Object::new().value("code", refusal.reason()).value_if_some("delivery", delivery);
+        self.trail.record_message(pass, message, "msg-failed", detail);
+    }
+
+    /// Lets the tab know that an assistant is gone. It is only a courtesy, and nobody waits for it. `caller` names
+    /// the assistant, given its notes, and what it gives is returned.
+    pub(crate) async fn announce_leaving(
+        &self,
+        located: Located,
+        caller: impl FnOnce(&str) -> Caller,
+    ) -> Caller {
+        let Ok(mut pass) = self.gate.admit_free(located).await else { return caller("") };
+        let caller = caller(&pass.notes);
+        pass.caller = Some(caller.clone());
         let sender = self.sender.clone();
         tokio::spawn(async move { sender.send(&mut pass, &Call::leave()).await });
-        Ok(())
+        caller
     }
 
     /// Counts a call that began at `began`, however far it got. `door` is `lap` or `mcp`.

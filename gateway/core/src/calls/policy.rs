@@ -2,42 +2,33 @@
 
 use std::sync::Arc;
 
-use lapgate_proto::{json::Object, lap::Call, text::clip};
-use lapgate_store::Tid;
+use lapgate_proto::{json::Object, lap::Call};
 
-use crate::{
-    audit::{Audit, Subject},
-    realm::Realm,
-    refusal::Refusal,
-};
+use super::{gate::Pass, trail::Trail};
+use crate::realm::Realm;
 
 pub struct Policy {
     pub realm: Arc<Realm>,
-    pub audit: Arc<Audit>,
+    pub trail: Trail,
 }
 
 impl Policy {
-    /// The type of the message that the call sends or tries, if it is on `denyMessageTypes`.
-    pub fn denied_type<'a>(&self, call: &'a Call) -> Option<&'a str> {
+    /// Whether the call sends or tries a message whose type is on `denyMessageTypes`.
+    pub fn denies(&self, call: &Call) -> bool {
         let denied = &self.realm.settings.deny_message_types;
-        call.variant().filter(|variant| denied.iter().any(|denied| denied == variant))
+        call.variant().is_some_and(|variant| denied.iter().any(|denied| denied == variant))
     }
 
     /// Answers as the tab would for a message that only a person may send.
-    pub async fn deny(&self, tid: Tid, call: &Call, variant: &str) -> Result<String, Refusal> {
+    pub fn deny(&self, pass: &Pass, call: &Call) -> String {
         if call.has_effect() {
-            let uid = self.realm.read_pairing(tid).await?.and_then(|pairing| pairing.uid);
-            self.audit.record(Subject { tid: Some(tid), uid: uid.as_deref() }, "msg-blocked", |detail| {
-                detail
-                    .value("variant", clip(variant))
-                    .value("status", "rejected")
-                    .value("by", "denyMessageTypes")
-            });
+            let detail = Object::new().value("status", "rejected").value("by", "denyMessageTypes");
+            self.trail.record_message(pass, call, "msg-blocked", detail);
         }
-        Ok(Object::new()
+        Object::new()
             .value("status", "rejected")
             .value("reason", "human-only")
             .value("detail", "the gateway lets no assistant send this message type")
-            .finish())
+            .finish()
     }
 }

@@ -226,7 +226,13 @@ impl Sender {
         let id = sending.id.filter(|_| has_journal);
         let with_id = id.and_then(|id| journal::with_id(sending.call, id, sending.is_resent));
         let call = with_id.as_ref().unwrap_or(sending.call);
-        let tab_call = TabCall { socket: owner.socket, call, patience, is_first: *is_first };
+        let tab_call = TabCall {
+            socket: owner.socket,
+            call,
+            patience,
+            is_first: *is_first,
+            caller: pass.caller.as_ref(),
+        };
         let share = self.buffers.empty_claim(Holder::Pairing(pass.tid()));
         match self.relay.deliver(&owner.replica, tab_call, share).await {
             Delivery::Answered(Ok(answer)) => Attempt::Done(Ok(answer)),

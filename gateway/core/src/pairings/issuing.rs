@@ -15,6 +15,7 @@ use super::{
 use crate::{
     allocations::{Allocations, Payer},
     audit::{Audit, Subject},
+    caller::Caller,
     principal::Person,
     quotas::Quotas,
     realm::Realm,
@@ -81,7 +82,7 @@ impl Issuer {
             self.realm.store.create_pairing(self.realm.key(tid), &new),
             self.secrets.add(tid, new.token, unpaired_ttl_ms),
         )?;
-        self.audit.record(Subject { tid: Some(tid), uid }, "mint", |detail| detail.value("origin", origin));
+        self.audit_issue("mint", person, tid, origin);
         Ok(Issued { token, tid, expires_at })
     }
 
@@ -174,8 +175,13 @@ impl Issuer {
         };
         // The claim has happened; what this fails to free expires by itself.
         let _ = self.revoker.retire(Bearer { tid, token: old }, rotated.ended_handles).await;
-        let subject = Subject { tid: Some(tid), uid: person.uid() };
-        self.audit.record(subject, "claim", |detail| detail.value("origin", origin));
+        self.audit_issue("claim", person, tid, origin);
         Ok(Issued { token, tid, expires_at: rotated.expires_at })
+    }
+
+    fn audit_issue(&self, event: &str, person: &Person, tid: Tid, origin: &str) {
+        let subject =
+            Subject { tid: Some(tid), uid: person.uid(), caller: Some(&Caller::at(person.address)) };
+        self.audit.record(subject, event, |detail| detail.value("origin", origin));
     }
 }

@@ -1,6 +1,6 @@
 //! Revocation, and freeing what a dead token held.
 
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 
 use futures_util::future::try_join_all;
 use lapgate_store::{Bearer, Digest, Roster, StoreError, Tid};
@@ -8,6 +8,7 @@ use lapgate_store::{Bearer, Digest, Roster, StoreError, Tid};
 use super::directory::{Directory, Found};
 use crate::{
     audit::{Audit, Subject},
+    caller::Caller,
     principal::Person,
     realm::Realm,
     refusal::Refusal,
@@ -17,6 +18,15 @@ use crate::{
 };
 
 const PAGE_SIZE: usize = 100;
+
+/// Who ends a pairing.
+#[derive(Clone, Copy)]
+pub(super) enum By {
+    /// Its own person, from this address.
+    Person(IpAddr),
+    /// An administrator, or a ceiling.
+    Other(&'static str),
+}
 
 pub struct Revoker {
     pub(crate) realm: Arc<Realm>,
@@ -30,14 +40,14 @@ pub struct Revoker {
 impl Revoker {
     pub async fn revoke_own(self: &Arc<Self>, person: &Person, tid: Tid) -> Result<(), Refusal> {
         let found = self.directory.own(person, tid).await?;
-        Ok(self.revoke(found, None).await?)
+        Ok(self.revoke(found, By::Person(person.address)).await?)
     }
 
     /// For an administrator. False if there was no live pairing to end.
     pub async fn revoke_any(self: &Arc<Self>, tid: Tid) -> Result<bool, StoreError> {
         let Some(pairing) = self.realm.read_pairing(tid).await? else { return Ok(false) };
         let was_live = pairing.token.is_some();
-        self.revoke(Found { tid, pairing }, Some("admin")).await?;
+        self.revoke(Found { tid, pairing }, By::Other("admin")).await?;
         Ok(was_live)
     }
 
@@ -58,12 +68,7 @@ impl Revoker {
         }
     }
 
-    /// `by` names who asked, unless it was the pairing's own person.
-    pub(super) async fn revoke(
-        self: &Arc<Self>,
-        found: Found,
-        by: Option<&'static str>,
-    ) -> Result<(), StoreError> {
+    pub(super) async fn revoke(self: &Arc<Self>, found: Found, by: By) -> Result<(), StoreError> {
         match self.realm.store.revoke_pairing(self.realm.key(found.tid)).await {
             Ok(handles) => {
                 self.after_revoke(found, handles, by).await;
@@ -78,7 +83,7 @@ impl Revoker {
 
     /// A revoke that got no answer may have happened all the same, and then a retry would no longer find the
     /// socket or the token.
-    async fn finish_if_revoked(self: Arc<Self>, found: Found, by: Option<&'static str>) {
+    async fn finish_if_revoked(self: Arc<Self>, found: Found, by: By) {
         if let Ok(Some(now)) = self.realm.read_pairing(found.tid).await
             && now.token.is_none()
         {
@@ -87,11 +92,16 @@ impl Revoker {
     }
 
     /// `found` is the pairing as it was before.
-    async fn after_revoke(&self, found: Found, handles: Vec<Digest>, by: Option<&str>) {
+    async fn after_revoke(&self, found: Found, handles: Vec<Digest>, by: By) {
         if let Some(owner) = &found.pairing.owner {
             self.relay.dismiss(owner, true);
         }
-        let subject = Subject { tid: Some(found.tid), uid: found.pairing.uid.as_deref() };
+        let (caller, by) = match by {
+            By::Person(address) => (Some(Caller::at(address)), None),
+            By::Other(name) => (None, Some(name)),
+        };
+        let subject =
+            Subject { tid: Some(found.tid), uid: found.pairing.uid.as_deref(), caller: caller.as_ref() };
         self.audit.record(subject, "revoke", |detail| detail.value_if_some("by", by));
         // The token is dead; what this fails to free expires by itself.
         let _ = self.release(&found, handles).await;

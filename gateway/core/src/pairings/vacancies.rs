@@ -7,7 +7,7 @@ use tokio::{sync::Mutex, time::Instant};
 
 use super::{
     directory::{Directory, Found},
-    revoking::Revoker,
+    revoking::{By, Revoker},
 };
 use crate::realm::Realm;
 
@@ -50,7 +50,9 @@ impl Vacancies {
         for entry in self.directory.page_of_user(uid, None, PAGE_SIZE).await? {
             let Some(pairing) = self.directory.owners.read_settled(entry.tid).await? else { continue };
             if self.is_abandoned(&pairing) {
-                self.revoker.revoke(Found { tid: entry.tid, pairing }, Some("maxPairingsPerUser")).await?;
+                self.revoker
+                    .revoke(Found { tid: entry.tid, pairing }, By::Other("maxPairingsPerUser"))
+                    .await?;
                 return Ok(true);
             }
         }
@@ -73,7 +75,7 @@ impl Vacancies {
             has_seen_start |= search.after.is_none();
             let (page, next) = self.directory.page(search.after, PAGE_SIZE).await?;
             if let Some(found) = page.into_iter().find(may_go) {
-                self.revoker.revoke(found, Some("maxPairings")).await?;
+                self.revoker.revoke(found, By::Other("maxPairings")).await?;
                 return Ok(true);
             }
             search.after = next;

@@ -22,6 +22,7 @@ use tokio_util::sync::WaitForCancellationFutureOwned;
 use tracing::Instrument;
 
 use crate::{
+    caller::Caller,
     keyring::{Keyring, Purpose},
     life::Life,
     tabs::{Outcome, TabCall, Tabs},
@@ -83,7 +84,10 @@ async fn run(tabs: Arc<Tabs>, relayed: relay::Call) -> Outcome {
     let patience = Duration::from_millis(relayed.wait_ms.into());
     let from = Carrier { parent: relayed.traceparent, state: relayed.tracestate };
     let span = traces::server_span("relayed", call.route().path(), from);
-    tabs.run(TabCall { socket, call: &call, patience, is_first: relayed.activate }).instrument(span).await
+    let caller = Caller::from_peer(&relayed.caller);
+    tabs.run(TabCall { socket, call: &call, patience, is_first: relayed.activate, caller: caller.as_ref() })
+        .instrument(span)
+        .await
 }
 
 impl Answers {

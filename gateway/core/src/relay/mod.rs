@@ -20,6 +20,7 @@ pub(crate) use self::{link::Delivery, links::Links};
 use crate::{
     answers,
     buffers::Claim,
+    caller::Caller,
     meter::Meter,
     tabs::{TabCall, Tabs},
     traces::{self, Carrier},
@@ -54,6 +55,7 @@ impl Relay {
             activate: call.is_first,
             traceparent: parent,
             tracestate: state,
+            caller: call.caller.map(Caller::json).unwrap_or_default().into(),
         });
         let link = self.links.to(replica);
         let room = AnswerRoom { share, kind: answers::Kind::of(call.call) };

@@ -2,12 +2,13 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use lapgate_proto::quota::Rate;
+use lapgate_proto::{json::Object, quota::Rate};
 use lapgate_store::{Bearer, Binding, Digest};
 
-use super::{early_gate::Guesses, ledger::Sessions, reader_notes::ReaderNotes, tool_calls::Resumed};
+use super::{guesses::Guesses, ledger::Sessions, reader_notes::ReaderNotes, tool_calls::Resumed};
 use crate::{
     allocations::{Allocations, Payer},
+    caller::Caller,
     calls::Calls,
     limiter::Limiter,
     principal::{Client, Principal},
@@ -71,6 +72,7 @@ impl Bindings {
         handle: &str,
         schema: String,
         notes: &str,
+        caller: Caller,
     ) -> Result<(), Refusal> {
         let binding = Binding { bearer, handle: Digest::of(handle), schema };
         self.notes.write(bearer.tid, binding.handle, notes).await?;
@@ -78,7 +80,9 @@ impl Bindings {
             self.sessions.bind(&session.id, &binding, is_rescue).await?;
             self.guesses.learn(session.id.digest, Some(&binding));
         }
-        self.add_handle(&binding, token_life_ms).await
+        self.add_handle(&binding, token_life_ms).await?;
+        self.calls.trail.record(bearer.tid, Some(caller), "connect", Object::new());
+        Ok(())
     }
 
     async fn add_handle(&self, binding: &Binding, token_life_ms: u64) -> Result<(), Refusal> {
@@ -99,10 +103,12 @@ impl Bindings {
     }
 
     /// Ends the principal's handle, and the binding of the request's session if it has that handle.
+    /// `caller` names who asks, given their notes.
     pub async fn disconnect(
         &self,
         principal: Principal<'_>,
         session: Option<&Resumed>,
+        caller: impl FnOnce(&str) -> Caller,
     ) -> Result<(), Refusal> {
         let (handle, tid) = match principal {
             Principal::Session { binding, .. } => (binding.handle, Some(binding.bearer.tid)),
@@ -113,7 +119,10 @@ impl Bindings {
             // A token is ended by a revoke.
             Principal::Token(_) => return Ok(()),
         };
-        let _ = self.calls.announce_leaving(principal).await;
+        let caller = match self.calls.locate(principal).await {
+            Ok(located) => self.calls.announce_leaving(located, caller).await,
+            Err(_) => caller(""),
+        };
         if let Some(Principal::Session { id, binding }) = session.and_then(Resumed::principal)
             && binding.handle == handle
         {
@@ -122,6 +131,7 @@ impl Bindings {
         if let Some(tid) = tid {
             self.realm.store.drop_handle(self.realm.key(tid), handle).await?;
             self.secrets.forget(&[handle]).await?;
+            self.calls.trail.record(tid, Some(caller), "disconnect", Object::new());
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ const LENGTH: usize = SIGNATURE_AT + size_of::<Signature>();
 
 #[derive(Clone, Copy)]
 pub struct SessionId {
-    pub(super) digest: Digest,
+    pub digest: Digest,
     bytes: [u8; LENGTH],
 }
 
@@ -24,7 +24,7 @@ fn signed_part(bytes: &[u8; LENGTH], realm: &str) -> Vec<u8> {
 }
 
 impl SessionId {
-    pub(super) fn issue(keyring: &Keyring, realm: &str, revision: u8, rescue_until: u64) -> String {
+    pub(crate) fn issue(keyring: &Keyring, realm: &str, revision: u8, rescue_until: u64) -> String {
         let mut bytes: [u8; LENGTH] = rand::random();
         bytes[REVISION_AT] = revision;
         bytes[DEADLINE_AT..SIGNATURE_AT].copy_from_slice(&rescue_until.to_be_bytes()[2..]);

@@ -9,7 +9,7 @@ use lapgate_store::{
     StoreError,
 };
 
-use super::id::SessionId;
+use super::{client_names::ClientNames, id::SessionId};
 use crate::{
     allocations::{Allocations, Payer},
     audit::{Audit, Subject},
@@ -43,6 +43,7 @@ pub struct Sessions {
     pub(crate) allocations: Arc<Allocations>,
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) keyring: Arc<Keyring>,
+    pub(crate) names: ClientNames,
     pub(crate) audit: Arc<Audit>,
     pub(crate) meter: Arc<dyn Meter>,
     /// By session, at [`Self::REQUEST_RATE`].
@@ -53,8 +54,8 @@ impl Sessions {
     /// For requests other than tool calls, which `callRate` does not cover.
     pub(crate) const REQUEST_RATE: Rate = Rate::per_second(200);
 
-    /// Returns the new session's id, which carries `revision`.
-    pub async fn open(&self, client: Client, revision: u8) -> Result<String, Refusal> {
+    /// Returns the new session's id, which carries `revision`. `name` is what the client calls itself.
+    pub async fn open(&self, client: Client, revision: u8, name: Option<&str>) -> Result<String, Refusal> {
         let admit = async {
             self.allocations.pay(Payer::Address(client.address)).await?;
             let bearer = self.bearer_of(client).await?;
@@ -67,9 +68,17 @@ impl Sessions {
             if self.place(admit).await? {
                 self.count("admitted", 1);
             }
+            if let Some(name) = name {
+                self.names.write(id, name).await;
+            }
             Ok(text)
         };
         admit.await.inspect_err(|refusal| self.audit_refusal(client, refusal))
+    }
+
+    /// What the session's client called itself, if that is still known.
+    pub async fn client_name(&self, id: &SessionId) -> Option<String> {
+        self.names.read(id.digest).await
     }
 
     /// For a request with no session: refuses a token that is given and bad.
@@ -226,9 +235,11 @@ impl Sessions {
             store.drop_handle(self.realm.key(binding.bearer.tid), binding.handle).await?;
         }
         self.count("evicted", 1);
-        self.audit.record(Subject { tid: session.identity(), uid: None }, "session-evicted", |detail| {
-            detail.value("by", "admin").value("ref", id.to_string())
-        });
+        self.audit.record(
+            Subject { tid: session.identity(), ..Subject::default() },
+            "session-evicted",
+            |detail| detail.value("by", "admin").value("ref", id.to_string()),
+        );
         Ok(true)
     }
 

@@ -1,7 +1,8 @@
 //! MCP sessions, and the handles and bindings that lead from an MCP client to a tab.
 
 mod bindings;
-mod early_gate;
+mod client_names;
+mod guesses;
 mod id;
 mod ledger;
 mod reader_notes;
@@ -9,9 +10,9 @@ mod tool_calls;
 
 pub use self::{
     bindings::{Bindings, Vouched},
-    early_gate::NextCall,
+    guesses::NextCall,
     id::SessionId,
     ledger::{Need, Sessions},
     tool_calls::{Resumed, ToolCalls},
 };
-pub(crate) use self::{early_gate::Guesses, reader_notes::ReaderNotes};
+pub(crate) use self::{client_names::ClientNames, guesses::Guesses, reader_notes::ReaderNotes};

@@ -6,7 +6,7 @@ use lapgate_proto::lap::Call;
 use lapgate_store::{Binding, Session, StoreError};
 
 use super::{
-    early_gate::{EarlyGate, Guesses, NextCall},
+    guesses::{Guesses, NextCall},
     id::SessionId,
     ledger::{Need, Sessions},
     reader_notes::ReaderNotes,
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     answers,
     buffers::Buffer,
-    calls::{Calls, Pass},
+    calls::{Calls, EarlyGate, Pass},
     principal::{Client, Principal},
     realm::Realm,
     refusal::Refusal,
@@ -58,7 +58,7 @@ impl ToolCalls {
     ) -> Result<Resumed, Refusal> {
         let guess = next_call.and_then(|call| self.guesses.guess(id.digest, call));
         let (live, early_gate) =
-            tokio::join!(self.sessions.resume(client, &id, need), EarlyGate::ask(&self.calls, guess));
+            tokio::join!(self.sessions.resume(client, &id, need), EarlyGate::ask(&self.calls.gate, guess));
         let resumed = live.map(|live| Resumed { id, live, early_gate });
         let binding = resumed.as_ref().ok().and_then(Resumed::binding);
         self.guesses.learn(id.digest, binding);
@@ -82,7 +82,9 @@ impl ToolCalls {
 
     /// `session` is the one that the request came on, if any, whichever principal makes the call.
     pub async fn admit(&self, principal: Principal<'_>, session: Option<&Resumed>) -> Result<Pass, Refusal> {
-        match session.and_then(|session| session.early_gate.take(principal)) {
+        match session
+            .and_then(|session| session.early_gate.take(principal.secret().ok()?, principal.reader()))
+        {
             Some(early_answer) => early_answer,
             None => Box::pin(async { self.calls.admit(self.calls.locate(principal).await?).await }).await,
         }

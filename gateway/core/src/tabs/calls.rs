@@ -1,6 +1,6 @@
 //! Carries out a call on the tab's own replica.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use lapgate_proto::{
     frames,
@@ -16,11 +16,13 @@ use uuid::Uuid;
 
 use super::{
     records::Card,
-    state::{Awaited, Outcome},
+    state::{Awaited, Message, Outcome},
     tab::Tab,
     verdict,
 };
-use crate::{answers::Kind, buffers::Buffer, clock::now_ms, journal, refusal::store_failure, traces};
+use crate::{
+    answers::Kind, buffers::Buffer, caller::Caller, clock::now_ms, journal, refusal::store_failure, traces,
+};
 
 /// A tab logs a call just after it answers, and callers expect to find that entry next.
 const OWED_LOG_PATIENCE: Duration = Duration::from_millis(200);
@@ -39,12 +41,36 @@ pub struct TabCall<'a> {
     pub patience: Duration,
     /// No call has succeeded on this socket yet.
     pub is_first: bool,
+    pub caller: Option<&'a Caller>,
 }
 
-pub async fn run(tab: &Tab, TabCall { call, patience, is_first, .. }: TabCall<'_>) -> Outcome {
+/// A tab, as one caller reaches it.
+#[derive(Clone, Copy)]
+struct Reach<'a> {
+    tab: &'a Tab,
+    caller: Option<&'a Caller>,
+}
+
+impl Reach<'_> {
+    fn audit(self, detail: impl FnOnce(Object) -> Object) {
+        self.tab.audit(self.caller, "lap-call", detail);
+    }
+
+    /// Only lapgate's own client is told who is asking.
+    fn with_sender(self, frame: String) -> String {
+        match self.caller.filter(|_| journal::is_kept_on(self.tab.socket)) {
+            Some(caller) => frames::with_sender(frame, &caller.for_tab()),
+            None => frame,
+        }
+    }
+}
+
+pub async fn run(tab: &Tab, TabCall { call, patience, is_first, caller, .. }: TabCall<'_>) -> Outcome {
     let description = tab.state.lock().description_if_open()?;
     let span = traces::client_span("tab", call.route().path());
-    let answer = answer(tab, call, &description.json, Instant::now() + patience).instrument(span).await?;
+    let answer = answer(Reach { tab, caller }, call, &description.json, Instant::now() + patience)
+        .instrument(span)
+        .await?;
     if is_first && call.route() != Route::Leave {
         Box::pin(activate(tab)).await;
     }
@@ -52,46 +78,55 @@ pub async fn run(tab: &Tab, TabCall { call, patience, is_first, .. }: TabCall<'_
 }
 
 /// The rarer calls are boxed, so that the common ones do not pay for the size of their futures.
-async fn answer(tab: &Tab, call: &Call, description: &str, until: Instant) -> Outcome {
+async fn answer(reach: Reach<'_>, call: &Call, description: &str, until: Instant) -> Outcome {
+    let (tab, audit) = (reach.tab, &reach.tab.services.audit);
     match call {
         Call::Read { route: Route::Leave, .. } => {
             // LLui's client has no such frame.
             if journal::is_kept_on(tab.socket) {
-                tab.state.lock().send(frames::INACTIVE.into())?;
+                tab.state.lock().send(reach.with_sender(frames::INACTIVE.into()))?;
             }
             Ok(Buffer::short(DONE))
         }
-        Call::Observe => observe(tab, "{}", description, until).await,
-        Call::Read { route: Route::Observe, args, .. } => observe(tab, args, description, until).await,
+        Call::Observe => observe(reach, "{}", description, until).await,
+        Call::Read { route: Route::Observe, args, .. } => observe(reach, args, description, until).await,
         Call::Read { route, tool, args, variant } => {
-            let result = ask(tab, tool, args, until, None).await?;
-            tab.audit("lap-call", |detail| {
-                let query = variant.as_deref().filter(|_| *route == Route::Query);
-                detail.value("tool", tool).value_if_some("variant", query.map(clip))
+            let result = ask(reach, tool, args, until, None).await?;
+            reach.audit(|detail| {
+                let detail = detail.value("tool", tool);
+                let Some(query) = variant.as_deref().filter(|_| *route == Route::Query) else {
+                    return detail;
+                };
+                let detail = detail
+                    .value("variant", clip(query))
+                    .raw_if_some("input", audit.input_of(call).as_deref());
+                audit.with_outcome(detail, &Fields::parse(&result).unwrap_or_default())
             });
             Ok(result)
         }
         Call::Describe => {
-            tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/describe"));
+            reach.audit(|detail| detail.value("path", "/lap/v1/describe"));
             keep(tab, Kind::Read, description)
         }
         // It is audited when the tab's answer arrives, even if its caller has left by then.
         Call::Message { args, variant, .. } => {
-            ask(tab, "send_message", args, until, Some(clip(variant).to_owned())).await
+            let (variant, input) = (clip(variant).to_owned(), audit.input_of(call));
+            let message = Message { variant, input, caller: reach.caller.cloned() };
+            ask(reach, "send_message", args, until, Some(Arc::new(message))).await
         }
-        Call::ConfirmResult { id, .. } => Box::pin(await_decision(tab, id, until)).await,
-        Call::Wait { path, .. } => await_change(tab, path.as_deref(), until).await,
-        Call::Narrate { text, intent } => narrate(tab, text, intent.as_deref()),
+        Call::ConfirmResult { id, .. } => Box::pin(await_decision(reach, id, until)).await,
+        Call::Wait { path, .. } => await_change(reach, path.as_deref(), until).await,
+        Call::Narrate { text, intent } => narrate(reach, text, intent.as_deref()),
         Call::RecentActions { count, kind } => {
-            Box::pin(recent_actions(tab, *count, kind.as_deref(), until)).await
+            Box::pin(recent_actions(reach, *count, kind.as_deref(), until)).await
         }
     }
 }
 
-async fn observe(tab: &Tab, args: &str, description: &str, until: Instant) -> Outcome {
-    let result = ask(tab, "observe", args, until, None).await?;
+async fn observe(reach: Reach<'_>, args: &str, description: &str, until: Instant) -> Outcome {
+    let result = ask(reach, "observe", args, until, None).await?;
     let seen = Fields::parse(&result).ok_or_else(|| Failure::internal("the tab observed nothing"))?;
-    tab.audit("lap-call", |detail| detail.value("tool", "observe"));
+    reach.audit(|detail| detail.value("tool", "observe"));
     let observed = Object::new()
         .optional("state", seen.get("state"))
         .optional("actions", seen.get("actions"))
@@ -102,7 +137,7 @@ async fn observe(tab: &Tab, args: &str, description: &str, until: Instant) -> Ou
         .optional("sketch", seen.get("sketch"))
         .finish();
     drop(result);
-    keep(tab, Kind::Read, observed)
+    keep(reach.tab, Kind::Read, observed)
 }
 
 fn keep<'a>(tab: &Tab, kind: Kind, json: impl Into<Cow<'a, str>>) -> Outcome {
@@ -118,24 +153,38 @@ fn timeout_as_none(outcome: Outcome) -> Result<Option<Buffer>, Failure> {
 }
 
 /// Sends one RPC, and waits for its reply.
-async fn ask(tab: &Tab, tool: &str, args: &str, until: Instant, variant: Option<String>) -> Outcome {
+async fn ask(
+    reach: Reach<'_>,
+    tool: &str,
+    args: &str,
+    until: Instant,
+    message: Option<Arc<Message>>,
+) -> Outcome {
     let id = Uuid::new_v4();
-    let frame = frames::rpc(id.hyphenated().encode_lower(&mut Uuid::encode_buffer()), tool, args);
+    let mut buffer = Uuid::encode_buffer();
+    let id_text = id.hyphenated().encode_lower(&mut buffer);
+    let frame = reach.with_sender(frames::rpc(id_text, tool, args));
+    if message.is_some() {
+        // The tab's log entry for it has this id.
+        reach.tab.state.lock().askers.note(id_text, reach.caller);
+    }
     let awaited = if tool == "get_action_result" { Awaited::End(id) } else { Awaited::Reply(id) };
-    tab.expect(awaited, Some(frame), until, variant)?.outcome().await
+    reach.tab.expect(awaited, Some(frame), until, message)?.outcome().await
 }
 
-async fn await_change(tab: &Tab, path_json: Option<&str>, until: Instant) -> Outcome {
+async fn await_change(reach: Reach<'_>, path_json: Option<&str>, until: Instant) -> Outcome {
     let id = Uuid::new_v4();
     let frame = frames::watch(&id.to_string(), path_json);
-    let change = timeout_as_none(tab.expect(Awaited::Change(id), Some(frame), until, None)?.outcome().await)?;
+    let change =
+        timeout_as_none(reach.tab.expect(Awaited::Change(id), Some(frame), until, None)?.outcome().await)?;
     let outcome = if change.is_some() { "changed" } else { "timeout" };
-    tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/wait").value("outcome", outcome));
+    reach.audit(|detail| detail.value("path", "/lap/v1/wait").value("outcome", outcome));
     Ok(change.unwrap_or_else(|| Buffer::short(WAIT_TIMED_OUT)))
 }
 
 /// Listens first and looks second, so that no decision falls between the two.
-async fn await_decision(tab: &Tab, id_json: &str, until: Instant) -> Outcome {
+async fn await_decision(reach: Reach<'_>, id_json: &str, until: Instant) -> Outcome {
+    let tab = reach.tab;
     let id = Digest::of(Raw::parse(id_json).and_then(Raw::text).unwrap_or_default().as_bytes());
     let wait = tab.expect(Awaited::Decision(id), None, until, None)?;
     let card = tab.records.card(id).await.map_err(store_failure)?;
@@ -143,7 +192,7 @@ async fn await_decision(tab: &Tab, id_json: &str, until: Instant) -> Outcome {
     let decision = match card {
         Card::Decided(verdict) => {
             drop(wait);
-            Some(complete(tab, id_json, verdict).await?)
+            Some(complete(reach, id_json, verdict).await?)
         }
         Card::Open | Card::Unknown => timeout_as_none(wait.outcome().await)?,
     };
@@ -162,19 +211,19 @@ async fn await_decision(tab: &Tab, id_json: &str, until: Instant) -> Outcome {
 }
 
 /// Asks the tab for what the store did not keep of a decision. If the tab cannot say, the verdict still holds.
-async fn complete(tab: &Tab, id_json: &str, verdict: String) -> Outcome {
-    let until = Instant::now() + VERDICT_PATIENCE;
+async fn complete(reach: Reach<'_>, id_json: &str, verdict: String) -> Outcome {
+    let (tab, until) = (reach.tab, Instant::now() + VERDICT_PATIENCE);
     let mut answer = keep(tab, Kind::Report, verdict)?;
     if journal::is_kept_on(tab.socket)
         && verdict::lacks_outcome(&answer)
         && let Call::Read { tool, args, .. } = Call::action_result(id_json, Duration::ZERO)
-        && let Ok(whole) = ask(tab, tool, &args, until, None).await
+        && let Ok(whole) = ask(reach, tool, &args, until, None).await
         && let Some(completed) = verdict::with_outcome(&answer, &whole)
     {
         answer = keep(tab, Kind::Report, completed)?;
     }
     if verdict::lacks_state(&answer)
-        && let Ok(read) = ask(tab, "get_state", "{}", until, None).await
+        && let Ok(read) = ask(reach, "get_state", "{}", until, None).await
         && let Some(completed) = verdict::with_state(&answer, &read)
     {
         answer = keep(tab, Kind::Report, completed)?;
@@ -182,16 +231,17 @@ async fn complete(tab: &Tab, id_json: &str, verdict: String) -> Outcome {
     Ok(answer)
 }
 
-fn narrate(tab: &Tab, text_json: &str, intent_json: Option<&str>) -> Outcome {
+fn narrate(reach: Reach<'_>, text_json: &str, intent_json: Option<&str>) -> Outcome {
     let frame = frames::narration(now_ms(), rand::random(), text_json, intent_json);
-    let mut state = tab.state.lock();
+    let mut state = reach.tab.state.lock();
     state.send(frame)?;
     state.owed_logs = state.owed_logs.saturating_add(1);
-    tab.audit("lap-call", |detail| detail.value("path", "/lap/v1/narrate").value("outcome", "ok"));
+    reach.audit(|detail| detail.value("path", "/lap/v1/narrate").value("outcome", "ok"));
     Ok(Buffer::short(DONE))
 }
 
-async fn recent_actions(tab: &Tab, count: usize, kind: Option<&str>, until: Instant) -> Outcome {
+async fn recent_actions(reach: Reach<'_>, count: usize, kind: Option<&str>, until: Instant) -> Outcome {
+    let tab = reach.tab;
     await_owed_logs(tab).await?;
     let log = timeout_at(until, tab.records.log()).await.map_err(|_| FailureKind::StoreDown)?;
     let mut entries = log.map_err(store_failure)?;
@@ -199,7 +249,7 @@ async fn recent_actions(tab: &Tab, count: usize, kind: Option<&str>, until: Inst
         entries.retain(|entry| Fields::parse(entry).and_then(|entry| entry.text("kind")).as_deref() == kind);
     }
     entries.truncate(count);
-    tab.audit("lap-call", |detail| {
+    reach.audit(|detail| {
         detail
             .value("tool", "describe_recent_actions")
             .value("count", entries.len())

@@ -10,8 +10,16 @@ use lapgate_proto::{
 use lapgate_store::Digest;
 use uuid::Uuid;
 
-use super::{ending::Ending, pace::Demand, records::Decision, state::Awaited, tab::Tab, verdict};
-use crate::buffers::NoRoom;
+use super::{
+    askers::Askers,
+    ending::Ending,
+    pace::Demand,
+    records::Decision,
+    state::{Awaited, Message},
+    tab::Tab,
+    verdict,
+};
+use crate::{buffers::NoRoom, caller::Caller};
 
 /// `text` is the whole frame.
 pub fn receive(tab: &Tab, frame: FromTab<'_>, text: &str) -> Demand {
@@ -54,37 +62,52 @@ fn on_answer(tab: &Tab, id: &str, result: Result<Option<Raw<'_>>, Failure>) -> D
     else {
         return Demand::Unasked;
     };
+    let (answered, message) = (waiter.awaited, waiter.message.clone());
     let answer = result.and_then(|result| {
-        if let Some(variant) = &waiter.variant {
-            note_message_result(tab, variant, result)?;
+        if let Some(message) = &message {
+            note_message_result(tab, &mut state.askers, message, result)?;
         }
         Ok(result.map_or("null", Raw::json))
     });
-    let answered = waiter.awaited;
     state.owed_logs = state.owed_logs.saturating_add(1);
     state.resolve(|awaited| awaited == answered, answer);
     Demand::Asked
 }
 
 /// Audits what became of a message, and keeps its card if it has one. Fails if the tab does not say.
-fn note_message_result(tab: &Tab, variant: &str, result: Option<Raw<'_>>) -> Result<(), Failure> {
+fn note_message_result(
+    tab: &Tab,
+    askers: &mut Askers,
+    message: &Message,
+    result: Option<Raw<'_>>,
+) -> Result<(), Failure> {
     let fields = result.and_then(Raw::fields).unwrap_or_default();
     let status = fields.text("status").unwrap_or("undefined".into());
+    let (variant, caller) = (&message.variant, message.caller.as_ref());
     let audit = |event, key, value: &str| {
-        tab.audit(event, |detail| {
-            with_outcome(detail.value("variant", variant).value(key, clip(value)), &fields)
+        tab.audit(caller, event, |detail| {
+            let detail = detail.value("variant", variant).value(key, clip(value));
+            tab.services.audit.with_outcome(detail.raw_if_some("input", message.input.as_deref()), &fields)
         });
     };
+    note_if_running(askers, &fields, caller);
     match (&*status, fields.text("confirmId")) {
         ("dispatched" | "confirmed", _) => audit("msg-dispatched", "status", &status),
         ("rejected", _) => audit("msg-blocked", "status", &status),
         ("pending-confirmation", Some(confirm_id)) => {
             audit("confirm-proposed", "confirmId", &confirm_id);
+            askers.note(&confirm_id, caller);
             tab.records.keep_proposal(&confirm_id, variant);
         }
         _ => return Err(Failure::internal(&format!("unexpected browser status: {}", clip(&status)))),
     }
     Ok(())
+}
+
+fn note_if_running(askers: &mut Askers, told: &Fields<'_>, caller: Option<&Caller>) {
+    if let Some(id) = told.text("actionId").filter(|_| told.text("outcome").as_deref() == Some("running")) {
+        askers.note(&id, caller);
+    }
 }
 
 fn on_change(tab: &Tab, id: &str, state_after: Option<Raw<'_>>, frame: &str) -> Demand {
@@ -118,11 +141,14 @@ fn on_decision(
     let decision = Awaited::Decision(Digest::of(confirm_id));
     let mut state = tab.state.lock();
     let is_awaited = state.waiter_for(decision).is_some();
+    let asker = state.askers.take(confirm_id);
+    note_if_running(&mut state.askers, report, asker.as_ref());
     tab.records.keep_decision(Decision {
         confirm_id,
         approved,
         verdict: &verdict::of(&answer, state_after.is_some()),
-        audit_detail: with_outcome(Object::new(), report),
+        audit_detail: tab.services.audit.with_outcome(Object::new(), report),
+        asker,
         is_awaited,
     });
     if !is_awaited {
@@ -137,11 +163,11 @@ fn on_decision(
 
 fn on_log(tab: &Tab, entry: Raw<'_>) -> Demand {
     let had_room = tab.records.keep_log_entry(entry);
+    let mut state = tab.state.lock();
     // A tab that logs faster than its log can hold must not crowd others out of the audit.
     if had_room {
-        audit_log_entry(tab, entry);
+        audit_log_entry(tab, &mut state.askers, entry);
     }
-    let mut state = tab.state.lock();
     let demand = if state.owed_logs > 0 { Demand::Asked } else { Demand::Unasked };
     state.owed_logs = state.owed_logs.saturating_sub(1);
     if state.owed_logs == 0 {
@@ -150,28 +176,23 @@ fn on_log(tab: &Tab, entry: Raw<'_>) -> Demand {
     demand
 }
 
-fn audit_log_entry(tab: &Tab, entry: Raw<'_>) {
+fn audit_log_entry(tab: &Tab, askers: &mut Askers, entry: Raw<'_>) {
     let entry = entry.fields().unwrap_or_default();
+    // Its first line could only say that it was running.
+    let has_ended = entry.text("outcome").is_some_and(|outcome| outcome != "running");
+    let ended_action = entry.text("actionId").filter(|_| has_ended);
+    let of_rpc = entry.text("id").and_then(|id| askers.take(&id));
+    let caller = ended_action.as_ref().and_then(|id| askers.take(id)).or(of_rpc);
     let with_texts = |mut detail: Object, keys: &[&str]| {
         for key in keys {
             detail = detail.value_if_some(key, entry.text(key).as_deref().map(clip));
         }
-        with_outcome(detail, &entry)
+        tab.services.audit.with_outcome(detail, &entry)
     };
-    tab.audit("lap-call", |detail| {
+    tab.audit(caller.as_ref(), "lap-call", |detail| {
         with_texts(detail.value("source", "client-log"), &["kind", "variant", "intent"])
     });
-    // Its first line could only say that it was running.
-    if entry.string("actionId").is_some() && entry.text("outcome").is_some_and(|outcome| outcome != "running")
-    {
-        tab.audit("msg-finished", |detail| with_texts(detail, &["variant"]));
+    if ended_action.is_some() {
+        tab.audit(caller.as_ref(), "msg-finished", |detail| with_texts(detail, &["variant"]));
     }
-}
-
-/// Adds to an audit line how the tab says that a message went. Results and errors are app data, and stay out.
-fn with_outcome(mut detail: Object, told: &Fields<'_>) -> Object {
-    for key in ["outcome", "cause", "actionId"] {
-        detail = detail.value_if_some(key, told.text(key).as_deref().map(clip));
-    }
-    if told.get("repeated").is_some_and(Raw::is_truthy) { detail.value("repeated", true) } else { detail }
 }

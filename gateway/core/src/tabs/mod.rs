@@ -1,5 +1,6 @@
 //! The tabs whose sockets this replica holds.
 
+mod askers;
 mod calls;
 mod descriptions;
 mod ending;

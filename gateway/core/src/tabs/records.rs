@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 
 use super::{
     services::TabServices,
-    unsaved::{ConfirmWrite, Queued, Unsaved},
+    unsaved::{ConfirmWrite, DecisionLine, Queued, Unsaved},
 };
-use crate::{audit::Subject, buffers::Holder};
+use crate::{audit::Subject, buffers::Holder, caller::Caller};
 
 const LOG_DELAY: Duration = Duration::from_secs(2);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -52,6 +52,7 @@ pub struct Decision<'a> {
     pub approved: bool,
     pub verdict: &'a str,
     pub audit_detail: Object,
+    pub asker: Option<Caller>,
     /// A caller is waiting for it.
     pub is_awaited: bool,
 }
@@ -110,18 +111,16 @@ impl Records {
     pub fn keep_proposal(self: &Arc<Self>, confirm_id: &str, variant: &str) {
         let id = Digest::of(confirm_id);
         let Some(sealed) = self.seal(&id.0, variant) else { return };
-        self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Proposed(sealed), event: None }, false);
+        self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Proposed(sealed), line: None }, false);
     }
 
     pub fn keep_decision(self: &Arc<Self>, decision: Decision<'_>) {
         let id = Digest::of(decision.confirm_id);
         let Some(sealed) = self.seal(&id.0, decision.verdict) else { return };
         let event = if decision.approved { "confirm-approved" } else { "confirm-rejected" };
-        let event = Some((event, decision.audit_detail.value("confirmId", clip(decision.confirm_id))));
-        self.keep_confirm(
-            ConfirmWrite { id, confirm: Confirm::Decided(sealed), event },
-            !decision.is_awaited,
-        );
+        let detail = decision.audit_detail.value("confirmId", clip(decision.confirm_id));
+        let line = Some(DecisionLine { event, detail, asker: decision.asker });
+        self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Decided(sealed), line }, !decision.is_awaited);
     }
 
     fn keep_confirm(self: &Arc<Self>, write: ConfirmWrite, needs_proposal: bool) {
@@ -191,14 +190,14 @@ impl Records {
     async fn write_confirm(&self, write: &ConfirmWrite) -> Result<(), StoreError> {
         let realm = &self.services.realm;
         let before = realm.store.put_confirm(realm.key(self.tid), write.id, &write.confirm).await?;
-        let Some((event, detail)) = &write.event else { return Ok(()) };
+        let Some(DecisionLine { event, detail, asker }) = &write.line else { return Ok(()) };
         let variant = match before {
             // Only the first decision counts, and it has been audited.
             Some(Confirm::Decided(_)) => return Ok(()),
             Some(Confirm::Proposed(sealed)) => self.open(&write.id.0, &sealed),
             None => None,
         };
-        let subject = Subject { tid: Some(self.tid), uid: self.uid.as_deref() };
+        let subject = Subject { tid: Some(self.tid), uid: self.uid.as_deref(), caller: asker.as_ref() };
         self.services.audit.record(subject, event, |_| detail.clone().value_if_some("variant", variant));
         Ok(())
     }

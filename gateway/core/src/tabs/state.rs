@@ -21,10 +21,11 @@ use lapgate_store::Digest;
 use tokio::{sync::oneshot, time::Instant};
 use uuid::Uuid;
 
-use super::{descriptions::Description, ending::Ending};
+use super::{askers::Askers, descriptions::Description, ending::Ending};
 use crate::{
     answers,
     buffers::{Buffer, Claim, NoRoom},
+    caller::Caller,
 };
 
 const MAX_WAITERS: usize = 128;
@@ -57,6 +58,7 @@ pub struct State {
     ending: Option<Ending>,
     /// Log entries that the tab is about to send.
     pub owed_logs: u32,
+    pub askers: Askers,
     waiters: Vec<Waiter>,
     outbox: VecDeque<Buffer>,
     outbox_bytes: usize,
@@ -76,20 +78,28 @@ pub enum Awaited {
     OwedLogs,
 }
 
+/// What the audit log is to say of a message that has been sent.
+pub struct Message {
+    pub variant: String,
+    /// As JSON, if the realm audits payloads.
+    pub input: Option<String>,
+    pub caller: Option<Caller>,
+}
+
 pub struct Waiter {
     pub id: Uuid,
     pub awaited: Awaited,
     pub since: Instant,
     pub until: Instant,
-    /// For a message, its type. It is waited for even if its caller leaves, so that its outcome is audited.
-    pub variant: Option<String>,
+    /// A message is waited for even if its caller leaves, so that its outcome is audited.
+    pub message: Option<Arc<Message>>,
     pub answer: oneshot::Sender<Outcome>,
 }
 
 impl Waiter {
     /// Gives it the tab's answer, as far as there is room for that.
     fn answer_with(self, share: &Claim, answer: Result<&str, Failure>) {
-        let is_read = matches!(self.awaited, Awaited::Reply(_)) && self.variant.is_none();
+        let is_read = matches!(self.awaited, Awaited::Reply(_)) && self.message.is_none();
         let kind = if is_read { answers::Kind::Read } else { answers::Kind::Report };
         // A caller that has left needs no answer.
         let _ = self.answer.send(answer.and_then(|json| Ok(kind.keep(share, json)?)));
@@ -106,6 +116,7 @@ impl State {
             leaves_by: None,
             ending: None,
             owed_logs: 0,
+            askers: Askers::default(),
             waiters: Vec::new(),
             outbox: VecDeque::new(),
             outbox_bytes: 0,
@@ -229,7 +240,7 @@ impl State {
 
     /// Its caller has left.
     pub fn abandon_waiter(&mut self, id: Uuid) {
-        self.waiters.retain(|waiter| waiter.id != id || waiter.variant.is_some());
+        self.waiters.retain(|waiter| waiter.id != id || waiter.message.is_some());
     }
 
     pub fn waiter_for(&self, awaited: Awaited) -> Option<&Waiter> {

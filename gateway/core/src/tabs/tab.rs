@@ -17,9 +17,9 @@ use super::{
     records::Records,
     services::TabServices,
     socket::FrameRoom,
-    state::{Awaited, Outcome, State, Waiter},
+    state::{Awaited, Message, Outcome, State, Waiter},
 };
-use crate::{audit::Subject, buffers::Holder};
+use crate::{audit::Subject, buffers::Holder, caller::Caller};
 
 pub struct Tab {
     pub socket: SocketId,
@@ -70,8 +70,8 @@ impl Tab {
         FrameRoom { buffers: self.services.buffers.clone(), tid: self.bearer.tid }
     }
 
-    pub fn audit(&self, event: &str, detail: impl FnOnce(Object) -> Object) {
-        let subject = Subject { tid: Some(self.bearer.tid), uid: self.uid.as_deref() };
+    pub fn audit(&self, caller: Option<&Caller>, event: &str, detail: impl FnOnce(Object) -> Object) {
+        let subject = Subject { tid: Some(self.bearer.tid), uid: self.uid.as_deref(), caller };
         self.services.audit.record(subject, event, detail);
     }
 
@@ -85,17 +85,17 @@ impl Tab {
         }
     }
 
-    /// Sends `frame`, if any, and starts to wait. `variant` is the type of the message that it holds.
+    /// Sends `frame`, if any, and starts to wait. `message` is the one that it holds.
     pub(super) fn expect(
         &self,
         awaited: Awaited,
         frame: Option<String>,
         until: Instant,
-        variant: Option<String>,
+        message: Option<Arc<Message>>,
     ) -> Result<Wait<'_>, Failure> {
         let id = Uuid::new_v4();
         let (sender, answer) = oneshot::channel();
-        let waiter = Waiter { id, awaited, since: Instant::now(), until, variant, answer: sender };
+        let waiter = Waiter { id, awaited, since: Instant::now(), until, message, answer: sender };
         self.state.lock().add_waiter(waiter, frame)?;
         Ok(Wait { tab: self, id, awaited, until, answer })
     }

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 use lapgate_proto::json::{self, Object};
 use lapgate_store::{CONFIRM_ENTRIES, Confirm, Digest, LOG_BYTES, LOG_ENTRIES, LogBatch};
 
-use crate::buffers::Claim;
+use crate::{buffers::Claim, caller::Caller};
 
 /// The most that a [`ConfirmWrite`] holds: a verdict, and an audit line's detail.
 const CONFIRM_WRITE_BYTES: usize = 4096;
@@ -13,8 +13,16 @@ const CONFIRM_WRITE_BYTES: usize = 4096;
 pub struct ConfirmWrite {
     pub id: Digest,
     pub confirm: Confirm,
-    /// For a decision: its audit event, and all of the line's detail but the variant.
-    pub event: Option<(&'static str, Object)>,
+    pub line: Option<DecisionLine>,
+}
+
+/// A decision's audit line, which is written once the store has said that it is the first.
+pub struct DecisionLine {
+    pub event: &'static str,
+    /// All but the variant.
+    pub detail: Object,
+    /// Who asked for what was decided.
+    pub asker: Option<Caller>,
 }
 
 #[derive(Clone)]

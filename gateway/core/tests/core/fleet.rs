@@ -113,6 +113,7 @@ impl Fleet {
             pairing_grace_ms: 60_000,
             token_ttl_ms: 86_400_000,
             mcp_path: "/agent/mcp".into(),
+            audit_payloads: false,
         };
         let buffers = Buffers::new(16 * 1024 * 1024);
         let replica = Replica::start(Parts {
@@ -124,6 +125,7 @@ impl Fleet {
             store: self.store.clone(),
             log_storage: self.store.clone(),
             readers: self.store.clone(),
+            accounts: self.store.clone(),
             network: self.network.clone(),
             meter: Arc::new(NoMeter),
             audit: Some(self.audit.clone()),

@@ -27,9 +27,15 @@ impl Reader {
     }
 
     /// They are short, since the store keeps them for every connection.
-    pub fn notes(&self) -> String {
+    pub fn notes(&self, client: Option<&str>) -> String {
         let budget = self.budget.map(|budget| budget.to_string()).unwrap_or_default();
-        format!("{budget} {:x} {:x}", self.actions, self.description)
+        let client = client.map(|name| format!(" \n{name}")).unwrap_or_default();
+        format!("{budget} {:x} {:x}{client}", self.actions, self.description)
+    }
+
+    /// What its client called itself. That may have spaces, so it is the notes' second line.
+    pub fn client_in(notes: &str) -> Option<&str> {
+        notes.lines().nth(1)
     }
 
     pub(super) fn budget(&self) -> Option<Budget> {

@@ -1,19 +1,11 @@
-//! A tool call on a session needs two scripts, the session's and the gate's. Guessing the pairing lets
-//! both leave in one write. A wrong guess costs that pairing one call of its rate, and is never acted on.
+//! Where the next call on a session is likely to go, so that its gate can be asked early.
 
 use std::sync::Arc;
 
-use lapgate_store::{Binding, Digest, Secret, Tid};
-use parking_lot::Mutex;
+use lapgate_store::{Binding, Digest, Secret};
 use quick_cache::sync::Cache;
 
-use crate::{
-    calls::{Calls, Located, Pass},
-    principal::Principal,
-    refusal::Refusal,
-    secret::Handle,
-    secret_index::SecretIndex,
-};
+use crate::{calls::Located, secret::Handle, secret_index::SecretIndex};
 
 const CACHED_BINDINGS: usize = 100_000;
 
@@ -60,27 +52,5 @@ impl Guesses {
             Some(located) => self.bindings.insert(session, located),
             None => _ = self.bindings.remove(&session),
         }
-    }
-}
-
-/// The gate's answer for a guess, until a call takes it.
-#[derive(Default)]
-pub struct EarlyGate(Mutex<Option<(Located, Result<Pass, Refusal>)>>);
-
-impl EarlyGate {
-    pub async fn ask(calls: &Calls, guess: Option<Located>) -> Self {
-        let Some(guess) = guess else { return Self::default() };
-        Self(Mutex::new(Some((guess, calls.admit(guess).await))))
-    }
-
-    pub fn has_passed(&self, tid: Tid) -> bool {
-        matches!(&*self.0.lock(), Some((guess, Ok(_))) if guess.tid == tid)
-    }
-
-    /// The answer, if the guess was this principal.
-    pub fn take(&self, principal: Principal<'_>) -> Option<Result<Pass, Refusal>> {
-        let caller = (principal.secret().ok()?, principal.reader());
-        let (_, answer) = self.0.lock().take_if(|(guess, _)| (guess.secret, guess.reader) == caller)?;
-        Some(answer)
     }
 }

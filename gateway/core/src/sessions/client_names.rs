@@ -1,0 +1,46 @@
+//! Carries the name that a client gave in `initialize` to its `connect_session`, which may reach another replica.
+//!
+//! Anyone may open a session, so the names are kept in 256 lists of a fixed length, each in an account of no user.
+
+use std::sync::Arc;
+
+use lapgate_store::{AccountKey, Digest, EntryWrite, List, Wanted};
+
+use crate::{caller::fingerprint, quotas::Quotas, realm::Realm};
+
+const LISTS: u64 = 256;
+const SPARE_NAMES_PER_LIST: u64 = 8;
+const MAX_NAMES_PER_LIST: u64 = 128;
+const NAME_TTL_MS: u64 = 86_400_000;
+
+/// A name is only for the audit log, so a store that fails here fails no request.
+pub struct ClientNames {
+    pub realm: Arc<Realm>,
+    pub quotas: Arc<Quotas>,
+}
+
+impl ClientNames {
+    fn account_for(&self, session: Digest) -> AccountKey<'static> {
+        let mut user = Digest([0; 32]);
+        user.0[0] = session.0[0];
+        self.realm.account(user)
+    }
+
+    pub async fn write(&self, session: Digest, name: &str) {
+        let cap = (self.quotas.current().max_sessions / LISTS + SPARE_NAMES_PER_LIST).min(MAX_NAMES_PER_LIST);
+        let write = EntryWrite {
+            list: List::Sessions,
+            name: &fingerprint(session),
+            text: name,
+            ttl_ms: NAME_TTL_MS,
+            cap,
+            replacing: None,
+        };
+        let _ = self.realm.accounts.write_entry(self.account_for(session), write).await;
+    }
+
+    pub async fn read(&self, session: Digest) -> Option<String> {
+        let wanted = Wanted { session: &fingerprint(session), ..Wanted::default() };
+        self.realm.accounts.read_account(self.account_for(session), wanted).await.ok()?.session
+    }
+}
