@@ -68,17 +68,17 @@ export class Tab {
 
   /**
    * Resolves on hello-ack. Otherwise rejects, with `status` if the upgrade was refused or `closed` if it was closed.
-   * @param {{ base?: string, path?: string, origin?: string, headers?: Record<string, string> }} [options]
+   * @param {{ base?: string, path?: string, origin?: string, headers?: Record<string, string>, protocols?: string[] }} [options]
    * @returns {Promise<this>}
    */
-  connect({ base = this.#nextBase(), path, origin = this.options.origin, headers = this.options.headers } = {}) {
+  connect({ base = this.#nextBase(), path, origin = this.options.origin, headers = this.options.headers, protocols } = {}) {
     this.#wanted = true
     this.base = base
     this.watches.clear()
     const url = base.replace(/^http/, 'ws') + (path ?? `/agent/ws?token=${encodeURIComponent(this.token)}`)
     origin ??= headers?.host ? `http://${headers.host}` : new URL(base).origin
     const { localAddress, generateMask } = this.options
-    const ws = (this.ws = new WebSocket(url, { origin, headers, localAddress, generateMask }))
+    const ws = (this.ws = new WebSocket(url, protocols, { origin, headers, localAddress, generateMask }))
     return new Promise((resolve, reject) => {
       let paired = false
       const timer = setTimeout(() => fail('no hello-ack in 20 s'), 20_000)

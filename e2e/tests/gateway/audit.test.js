@@ -1,18 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { isDeepStrictEqual } from 'node:util'
 import { lap, mint, openTab, startGateway, until } from '../../harness/index.js'
-import { REMOVE, initialize, manage, onBothStores, park, unknownToken } from './support.js'
+import { REMOVE, auditLine, initialize, manage, onBothStores, park, unknownToken } from './support.js'
 
 const identity = { trustedHeader: { name: 'x-user' } }
-
-/** Waits for a line of this event whose detail has these fields. */
-function line(site, event, detail = {}) {
-  const matches = (each) => each.event === event && isDeepStrictEqual({ ...each.detail, ...detail }, each.detail)
-  return until(() => site.audit.find(matches), `${event} ${JSON.stringify(detail)}`).catch((error) =>
-    assert.fail(`${error.message} in\n${site.output}`),
-  )
-}
 
 onBothStores("a pairing's life is audited under its owner", { realm: { identity } }, async (t, site) => {
   const owner = { headers: { 'x-user': 'ada "the first"' } }
@@ -42,7 +33,7 @@ onBothStores("a pairing's life is audited under its owner", { realm: { identity 
     ['claim', { origin: site.url }],
     ['revoke'],
   ]) {
-    const { at, tid, uid, realm } = await line(site, event, detail)
+    const { at, tid, uid, realm } = await auditLine(site, event, detail)
     assert.deepEqual([typeof at, tid, uid, realm], ['number', tab.tid, owner.headers['x-user'], 'default'], event)
   }
   assert.ok(!site.output.includes('a private note'))
@@ -57,7 +48,7 @@ onBothStores('a decision is audited once, whether polled twice or never', {}, as
   tab.approve(polled)
   tab.deny(unpolled)
   for (let poll = 0; poll < 2; poll++) await call('/confirm-result', { confirmId: polled, timeoutMs: 30_000 })
-  await line(site, 'confirm-rejected', { confirmId: unpolled })
+  await auditLine(site, 'confirm-rejected', { confirmId: unpolled })
 
   // Lines are written in order, so each replica's earlier ones are out once its mint is.
   for (const url of site.urls) await mint(url)
@@ -76,9 +67,9 @@ test('refusals are audited', async (t) => {
   await manage(gateway.url, 'mint')
 
   const endpoint = '/agent/mcp'
-  await line(gateway, 'auth-failed', { endpoint, code: 'auth-failed' })
-  await line(gateway, 'rate-limited', { endpoint, reason: 'session-capacity' })
-  await line(gateway, 'rate-limited', { endpoint: '/agent/mint' })
+  await auditLine(gateway, 'auth-failed', { endpoint, code: 'auth-failed' })
+  await auditLine(gateway, 'rate-limited', { endpoint, reason: 'session-capacity' })
+  await auditLine(gateway, 'rate-limited', { endpoint: '/agent/mint' })
 })
 
 test('with audit off, nothing is written to standard output', async (t) => {

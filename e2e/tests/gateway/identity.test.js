@@ -1,9 +1,10 @@
 // The four ways to tell who is at the browser.
 import assert from 'node:assert/strict'
-import { createHmac, generateKeyPairSync, sign } from 'node:crypto'
+import { createHmac } from 'node:crypto'
 import http from 'node:http'
 import { test } from 'node:test'
-import { LOOPBACK, McpSession, get, lap, listen, mint, openTab, startGateway, times, until } from '../../harness/index.js'
+import { McpSession, get, lap, mint, openTab, startGateway, times, until } from '../../harness/index.js'
+import { CLAIMED, bearer, encoded, failing, inSeconds, publishing, signingKey, startProvider } from './providers.js'
 import { comeBackLater, fails, manage, tabFor, upgradeRefusal } from './support.js'
 
 const startWith = (t, identity, { allowAnonymous = false, env } = {}) =>
@@ -28,13 +29,6 @@ async function socketIsOwnerOnly(t, { url }, owner, stranger) {
   }
   assert.equal((await lap(url, tab.token, '/state')).status, 200)
   assert.deepEqual(tab.closeCodes, [])
-}
-
-/** An identity provider whose `answer(request, response)` can be replaced. */
-async function startProvider(t, answer) {
-  const provider = { answer, requests: 0 }
-  const server = http.createServer((request, response) => (provider.requests++, provider.answer(request, response)))
-  return Object.assign(provider, { url: `http://${LOOPBACK}:${await listen(t, server)}/` })
 }
 
 test("signedCookie takes the original's format", async (t) => {
@@ -70,27 +64,6 @@ test('trustedHeader takes one value of its header', async (t) => {
   await isNobody(gateway, {}, ...['', ['bob', 'ada'], 'a'.repeat(257)].map((value) => ({ 'x-user': value })))
   await socketIsOwnerOnly(t, gateway, { 'x-user': 'ada' }, { 'x-user': 'bob' })
 })
-
-const CLAIMED = { issuer: 'https://id.example.com', audience: 'lapgate' }
-const ALGORITHMS = { RS256: ['rsa', { modulusLength: 2048 }], ES256: ['ec', { namedCurve: 'P-256' }] }
-const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds
-const encoded = (value) => Buffer.from(JSON.stringify(value)).toString('base64url')
-const bearer = (jwt) => ({ authorization: `Bearer ${jwt}` })
-const publishing =
-  (...keys) =>
-  (_, response) =>
-    response.end(JSON.stringify({ keys: keys.map(({ jwk }) => jwk) }))
-const failing = (_, response) => response.writeHead(500).end()
-
-function signingKey(kid, alg = 'ES256') {
-  const { publicKey, privateKey } = generateKeyPairSync(...ALGORITHMS[alg])
-  function issue(changes) {
-    const claims = { iss: CLAIMED.issuer, aud: CLAIMED.audience, sub: 'ada', exp: inSeconds(600), ...changes }
-    const body = `${encoded({ alg, kid })}.${encoded(claims)}`
-    return `${body}.${sign('sha256', Buffer.from(body), { key: privateKey, dsaEncoding: 'ieee-p1363' }).toString('base64url')}`
-  }
-  return { issue, jwk: { ...publicKey.export({ format: 'jwk' }), kid, alg, use: 'sig' } }
-}
 
 test('jwt checks the signature, issuer, audience and times, with cached keys', async (t) => {
   const [rsa, ec] = [signingKey('rsa', 'RS256'), signingKey('ec')]

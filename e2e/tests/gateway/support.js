@@ -1,6 +1,7 @@
 // What the gateway's tests share. A `site` is one gateway on the embedded store, or a fleet on Redis.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { isDeepStrictEqual } from 'node:util'
 import { McpSession, Tab, request, startFleet, startGateway, times, until } from '../../harness/index.js'
 import { fails, rejection } from '../wire/support.js'
 
@@ -58,4 +59,15 @@ export function tally(replies) {
   const counts = {}
   for (const { status } of replies) counts[status] = (counts[status] ?? 0) + 1
   return counts
+}
+
+const hasFields = (whole, part) =>
+  Object.entries(part).every(([key, value]) => isDeepStrictEqual(whole?.[key], value))
+
+/** Waits for a line of this event that has these fields in its detail, and those of `outer` beside it. */
+export function auditLine(site, event, detail = {}, outer = {}) {
+  const matches = (line) => hasFields(line, { event, ...outer }) && hasFields(line.detail, detail)
+  return until(() => site.audit.find(matches), `${event} ${JSON.stringify({ detail, ...outer })}`).catch((error) =>
+    assert.fail(`${error.message} in\n${site.output}`),
+  )
 }
