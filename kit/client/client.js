@@ -93,7 +93,8 @@ export function createAgentClient(options) {
       onRevoked: dropGrant,
       onEnd(code) {
         const { problem, signIn } = view.get()
-        forget('ended', code === 'expired' && problem === LAPSED && signIn ? LAPSED : ending(code), 'expired')
+        const isLapse = signIn && code === 'expired' && problem === LAPSED
+        forget('ended', isLapse ? LAPSED : ending(code), signIn && code === 'revoked' ? code : 'expired')
         if (code === 'expired') offerIfWanted()
         else stayAway()
       },
