@@ -1,4 +1,4 @@
-//! `allocateRate`: what a mint, an `initialize`, a resurrection or a rescue costs its caller.
+//! `allocateRate`: what a mint, an `initialize`, a resurrection, a rescue, a consent or a refresh costs its caller.
 
 use std::{net::IpAddr, sync::Arc};
 
@@ -13,6 +13,10 @@ pub enum Payer<'a> {
     Address(IpAddr),
     User(&'a str),
     Token(Digest),
+    // A user has a bucket for each of these, so that a busy assistant keeps no one from minting or consenting.
+    Consenting(&'a str),
+    Refreshing(&'a str),
+    Initializing(&'a str),
 }
 
 pub struct Allocations {
@@ -53,6 +57,9 @@ impl Allocations {
             Payer::Address(address) => format!("address {address}"),
             Payer::User(uid) => format!("user {uid}"),
             Payer::Token(token) => format!("token {token}"),
+            Payer::Consenting(uid) => format!("consent {uid}"),
+            Payer::Refreshing(uid) => format!("refresh {uid}"),
+            Payer::Initializing(uid) => format!("initialize {uid}"),
         };
         self.spend(&bucket, self.quotas.current().allocate_rate, charge).await
     }

@@ -115,7 +115,14 @@ impl Audit {
         let (event, reason_key) = match refusal {
             Refusal::RateLimited { .. } => ("rate-limited", None),
             Refusal::SessionCapacity | Refusal::PairingCapacity(_) => ("rate-limited", Some("reason")),
-            Refusal::AuthFailed | Refusal::AuthRequired | Refusal::NotYours => ("auth-failed", Some("code")),
+            Refusal::AuthFailed
+            | Refusal::AuthRequired
+            | Refusal::NotYours
+            | Refusal::IdentityLapsed
+            | Refusal::Blocked
+            | Refusal::SignInRequired
+            | Refusal::ClientNotAllowed
+            | Refusal::InsufficientScope => ("auth-failed", Some("code")),
             _ => return,
         };
         if self.refusal_lines.check(&address).is_err() {

@@ -69,7 +69,7 @@ impl Caller {
     }
 
     /// For the notice that tells a tab of a grant's end.
-    pub(crate) fn revoked(self) -> Self {
+    pub(crate) fn revoked(&self) -> Self {
         Self(Object::reopen(self.json().into()).value("revoked", true).finish().into())
     }
 

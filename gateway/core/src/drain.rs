@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::{life::Life, tabs::Tabs};
+use crate::{
+    life::Life,
+    tabs::{Ending, Tabs},
+};
 
 const POLL: Duration = Duration::from_millis(10);
 /// How long tabs that were cut off get to save.
@@ -32,7 +35,7 @@ async fn start_moves(tabs: &Tabs, span: Duration, give_up: Instant) {
         let share_to_stay = 1.0 - began.elapsed().div_duration_f64(span + POLL);
         let count_to_stay = staying.len().min((count as f64 * share_to_stay) as usize);
         leaving.extend(staying.drain(count_to_stay..));
-        leaving.retain(|tab| !tab.try_to_move(give_up));
+        leaving.retain(|tab| !tab.try_to_end(Ending::Moved, give_up));
         sleep(POLL).await;
     }
 }
@@ -42,7 +45,7 @@ async fn finish_moves(tabs: &Tabs, give_up: Instant) {
     loop {
         let remaining = tabs.all();
         for tab in &remaining {
-            tab.try_to_move(give_up);
+            tab.try_to_end(Ending::Moved, give_up);
         }
         if remaining.is_empty() || Instant::now() >= give_up + LAST_SAVES {
             return;

@@ -27,6 +27,9 @@ pub enum Purpose {
     SessionId = 1,
     Relay = 2,
     Seal = 3,
+    Identity = 4,
+    Consent = 5,
+    ClientId = 6,
 }
 
 fn mac(key: &hmac::Key, purpose: Purpose, message: &[u8]) -> hmac::Tag {

@@ -24,6 +24,29 @@ pub struct Settings {
     /// Audit lines name it.
     pub mcp_path: String,
     pub audit_payloads: bool,
+    /// 0 turns it off.
+    pub recheck_identity_ms: u64,
+    pub sign_in: Option<SignInSettings>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SignInSettings {
+    /// Empty allows any.
+    pub allowed_clients: Vec<String>,
+    /// Another authorization server makes the grants.
+    pub has_issuer: bool,
+}
+
+impl SignInSettings {
+    pub fn allows_client(&self, id: &str) -> bool {
+        self.allowed_clients.is_empty() || self.allowed_clients.iter().any(|allowed| allowed == id)
+    }
+}
+
+impl Settings {
+    pub(crate) fn allows_client(&self, id: &str) -> bool {
+        self.sign_in.as_ref().is_some_and(|sign_in| sign_in.allows_client(id))
+    }
 }
 
 pub(crate) struct Realm {

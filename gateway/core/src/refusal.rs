@@ -32,6 +32,15 @@ impl Pause {
     }
 }
 
+/// Why a signed-in assistant's call leads to no tab.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Miss {
+    NoneOpen,
+    Several,
+    UnknownTab,
+    HandleEnded,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Refusal {
     Invalid(&'static str),
@@ -39,6 +48,14 @@ pub enum Refusal {
     AuthRequired,
     /// Unknown, someone else's, or in the wrong state: callers are not told which.
     NotYours,
+    /// A tab's person is no longer signed in to the app as the pairing's user.
+    IdentityLapsed,
+    Blocked,
+    /// The realm takes no pasted token.
+    SignInRequired,
+    ClientNotAllowed,
+    InsufficientScope,
+    NoTab(Miss),
     ForeignOrigin,
     NotFound,
     SessionNotFound,
@@ -111,6 +128,12 @@ impl Refusal {
             Self::AuthFailed => (401, "auth-failed"),
             Self::AuthRequired => (401, "auth-required"),
             Self::NotYours => (403, "revoked"),
+            Self::IdentityLapsed => (403, "identity-lapsed"),
+            Self::Blocked => (403, "blocked"),
+            Self::SignInRequired => (403, "sign-in-required"),
+            Self::ClientNotAllowed => (403, "client-not-allowed"),
+            Self::InsufficientScope => (403, "insufficient-scope"),
+            Self::NoTab(_) => (404, "no-tab"),
             Self::ForeignOrigin => (403, "forbidden-origin"),
             Self::NotFound => (404, "not-found"),
             Self::SessionNotFound => (404, "session-not-found"),
@@ -145,6 +168,14 @@ impl Refusal {
             Self::ForeignOrigin => {
                 error.detail =
                     Some("this origin is not allowed; add it to the realm's allowedOrigins".into());
+            }
+            Self::Blocked => error.detail = Some("an administrator has blocked this user".into()),
+            Self::SignInRequired => {
+                error.detail =
+                    Some("this app takes no pasted token; the assistant must sign in over MCP".into());
+            }
+            Self::ClientNotAllowed => {
+                error.detail = Some("this client is not among the realm's signIn.allowedClients".into());
             }
             Self::RateLimited { retry_ms } => {
                 error.retry_after_ms = Some(*retry_ms);
@@ -182,6 +213,9 @@ impl Refusal {
             Self::AuthFailed
             | Self::AuthRequired
             | Self::NotYours
+            | Self::IdentityLapsed
+            | Self::InsufficientScope
+            | Self::NoTab(_)
             | Self::NotFound
             | Self::SessionNotFound
             | Self::MethodNotAllowed(_)

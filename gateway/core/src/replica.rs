@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use lapgate_store::{Accounts, LogStorage, Readers, Store};
+use quick_cache::sync::Cache;
 use tokio::{task::JoinSet, time::Instant};
 
 use crate::{
@@ -23,9 +24,11 @@ use crate::{
     relay::{Answerer, Links, Network, OnCancel, Relay},
     secret_index::SecretIndex,
     sessions::{Bindings, ClientNames, Guesses, ReaderNotes, Sessions, ToolCalls},
+    sign_in::{Assistants, Blocks, Connections, Grants, Tokens},
     sockets::Sockets,
     storage::Storage,
     tabs::{Crowd, Descriptions, TabServices, Tabs},
+    users::Users,
 };
 
 /// What core is given by the process that it runs in.
@@ -74,7 +77,18 @@ pub struct RealmServices {
     pub revoker: Arc<Revoker>,
     pub issuer: Arc<Issuer>,
     pub sockets: Arc<Sockets>,
+    pub sign_in: SignInServices,
     storage: Arc<Storage>,
+}
+
+/// A realm has these even with `signIn` off, since a user can be blocked in any.
+#[derive(Clone)]
+pub struct SignInServices {
+    pub grants: Arc<Grants>,
+    pub tokens: Arc<Tokens>,
+    pub assistants: Arc<Assistants>,
+    pub connections: Arc<Connections>,
+    pub blocks: Arc<Blocks>,
 }
 
 /// What the realms of one replica share.
@@ -156,6 +170,7 @@ impl Shared {
         let quotas = Arc::new(Quotas::new(realm.clone(), audit.clone(), meter.clone()));
         let allocations = Arc::new(Allocations::new(realm.clone(), quotas.clone()));
         let secrets = Arc::new(SecretIndex::new(realm.clone()));
+        let users = Arc::new(Users { realm: realm.clone(), quotas: quotas.clone() });
         let owners = Arc::new(Owners { realm: realm.clone(), relay: relay.clone() });
 
         let gate =
@@ -210,7 +225,7 @@ impl Shared {
             sessions: sessions.clone(),
             calls: calls.clone(),
             guesses,
-            notes,
+            notes: notes.clone(),
             bad_tokens: Limiter::new(Bindings::BAD_TOKEN_RATE, 1),
         });
 
@@ -220,6 +235,7 @@ impl Shared {
             directory: directory.clone(),
             secrets: secrets.clone(),
             sessions: sessions.clone(),
+            users: users.clone(),
             relay: relay.clone(),
             audit: audit.clone(),
         });
@@ -229,10 +245,52 @@ impl Shared {
             allocations: allocations.clone(),
             secrets: secrets.clone(),
             directory: directory.clone(),
+            users: users.clone(),
             vacancies: Vacancies::new(realm.clone(), directory.clone(), revoker.clone()),
             revoker: revoker.clone(),
             audit: audit.clone(),
         });
+
+        let grants = Arc::new(Grants {
+            realm: realm.clone(),
+            allocations: allocations.clone(),
+            calls: calls.clone(),
+            audit: audit.clone(),
+        });
+        let assistants = Arc::new(Assistants {
+            realm: realm.clone(),
+            grants: grants.clone(),
+            allocations: allocations.clone(),
+            gate: calls.gate.clone(),
+            keyring: parts.keyring.clone(),
+            audit: audit.clone(),
+            guesses: Cache::new(Assistants::CACHED_GUESSES),
+            requests: Limiter::new(Assistants::REQUEST_RATE, 1),
+        });
+        let sign_in = SignInServices {
+            tokens: Arc::new(Tokens {
+                realm: realm.clone(),
+                grants: grants.clone(),
+                allocations: allocations.clone(),
+                audit: audit.clone(),
+            }),
+            connections: Arc::new(Connections {
+                realm: realm.clone(),
+                assistants: assistants.clone(),
+                users: users.clone(),
+                calls: calls.clone(),
+                notes,
+                audit: audit.clone(),
+            }),
+            blocks: Arc::new(Blocks {
+                realm: realm.clone(),
+                grants: grants.clone(),
+                revoker: revoker.clone(),
+                audit: audit.clone(),
+            }),
+            grants,
+            assistants,
+        };
 
         let storage =
             Arc::new(Storage::new(realm.clone(), parts.log_storage.clone(), quotas.clone(), meter.clone()));
@@ -254,6 +312,7 @@ impl Shared {
             secrets,
             issuer: issuer.clone(),
             allocations,
+            users,
             relay: relay.clone(),
         });
         RealmServices {
@@ -268,6 +327,7 @@ impl Shared {
             revoker,
             issuer,
             sockets,
+            sign_in,
             storage,
         }
     }

@@ -3,11 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use lapgate_proto::quota::Rate;
-use lapgate_store::{Bearer, ChargeId, Owner, Pairing, SocketId, Status};
+use lapgate_store::{Bearer, ChargeId, Owner, Pairing, SocketId, Status, Tid};
 
 use crate::{
     allocations::Allocations,
     journal,
+    keyring::Purpose,
     pairings::Issuer,
     principal::Person,
     refusal::Refusal,
@@ -15,10 +16,13 @@ use crate::{
     secret::Token,
     secret_index::SecretIndex,
     tabs::{self, FrameRoom, Registration, Socket, Tab, TabServices, Tabs},
+    ticket,
+    users::Users,
 };
 
 /// Ends the fight of two tabs that hold one token.
 const TAKEOVER_RATE: Rate = Rate::per_minute(12);
+const TICKET_LIFE_MS: u64 = 30_000;
 
 pub struct Sockets {
     pub(crate) for_tabs: Arc<TabServices>,
@@ -26,7 +30,16 @@ pub struct Sockets {
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) issuer: Arc<Issuer>,
     pub(crate) allocations: Arc<Allocations>,
+    pub(crate) users: Arc<Users>,
     pub(crate) relay: Arc<Relay>,
+}
+
+/// What a socket's handshake says.
+pub struct Handshake<'a> {
+    pub token: Token,
+    pub has_journal: bool,
+    /// From [`Sockets::prove`].
+    pub ticket: Option<&'a str>,
 }
 
 /// A tab that has its pairing, and waits for the upgrade. If it is dropped, the tab counts as moving.
@@ -50,16 +63,21 @@ impl Sockets {
     /// `person` finds out who is at the browser, and is awaited only if the pairing is held to its user.
     pub async fn admit(
         &self,
-        token: Token,
-        has_journal: bool,
+        Handshake { token, has_journal, ticket }: Handshake<'_>,
         person: impl Future<Output = Result<Person, Refusal>>,
     ) -> Result<Admitted, Refusal> {
         if self.for_tabs.life.draining.is_cancelled() {
             return Err(Refusal::Unavailable("this replica is draining"));
         }
         let (bearer, pairing) = self.secrets.verify(token).await?;
-        if pairing.owner_only && person.await?.uid() != pairing.uid.as_deref() {
-            return Err(Refusal::NotYours);
+        if pairing.owner_only {
+            match person.await?.uid() {
+                None => return Err(Refusal::IdentityLapsed),
+                uid if uid != pairing.uid.as_deref() => return Err(Refusal::NotYours),
+                _ => {}
+            }
+        } else if self.needs_ticket(&pairing) && !self.is_proof_for(bearer.tid, ticket) {
+            return Err(Refusal::IdentityLapsed);
         }
         let token_life_ms = pairing.expires_at - pairing.now;
         // Until its first socket, a pairing has its places only for a few minutes.
@@ -68,6 +86,9 @@ impl Sockets {
         {
             return Err(Refusal::AuthFailed);
         }
+        if let Some(uid) = &pairing.uid {
+            self.users.admit_tab(uid, bearer, token_life_ms).await?;
+        }
         if pairing.owner.is_some() {
             self.allocations
                 .spend(&format!("takeover {}", bearer.tid), TAKEOVER_RATE, ChargeId::random())
@@ -75,6 +96,26 @@ impl Sockets {
         }
         let registration = self.attach(journal::new_socket_id(has_journal), bearer, pairing).await?;
         Ok(Admitted { registration, token_life: Duration::from_millis(token_life_ms) })
+    }
+
+    /// The mint or claim that made a token has proved the identity for its first socket.
+    fn needs_ticket(&self, pairing: &Pairing) -> bool {
+        let has_had_socket = pairing.owner.is_some() || pairing.status == Status::PendingResume;
+        self.for_tabs.realm.settings.recheck_identity_ms > 0 && pairing.uid.is_some() && has_had_socket
+    }
+
+    fn is_proof_for(&self, tid: Tid, ticket: Option<&str>) -> bool {
+        ticket::is_good(&self.for_tabs.keyring, Purpose::Identity, tid.as_bytes(), ticket.unwrap_or_default())
+    }
+
+    /// Tells a page, which cannot see why its socket was refused, whether its person is still the pairing's. The
+    /// ticket that it returns says so for a socket that cannot carry the identity itself.
+    pub async fn prove(&self, person: &Person, tid: Tid) -> Result<String, Refusal> {
+        let pairing = self.for_tabs.realm.read_pairing(tid).await?.filter(|pairing| pairing.token.is_some());
+        if pairing.ok_or(Refusal::NotYours)?.uid.is_some_and(|uid| person.uid() != Some(&uid)) {
+            return Err(Refusal::IdentityLapsed);
+        }
+        Ok(ticket::issue(&self.for_tabs.keyring, Purpose::Identity, tid.as_bytes(), TICKET_LIFE_MS))
     }
 
     async fn attach(

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use lapgate_store::{Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid};
+use lapgate_store::{
+    Bearer, Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid,
+};
 
 use crate::{
     caller::Caller,
@@ -27,9 +29,15 @@ pub struct Located {
     pub(crate) reader: Option<Digest>,
 }
 
+impl From<Bearer> for Located {
+    fn from(Bearer { tid, token }: Bearer) -> Self {
+        Self { tid, secret: Secret::Token(token), reader: None }
+    }
+}
+
 impl From<&Binding> for Located {
     fn from(Binding { bearer, handle, .. }: &Binding) -> Self {
-        Self { tid: bearer.tid, secret: Secret::Token(bearer.token), reader: Some(*handle) }
+        Self { reader: Some(*handle), ..Self::from(*bearer) }
     }
 }
 
@@ -57,6 +65,10 @@ pub(super) struct Destination {
 }
 
 impl Pass {
+    pub(crate) fn located(&self) -> Located {
+        self.located
+    }
+
     pub fn tid(&self) -> Tid {
         self.located.tid
     }

@@ -22,6 +22,7 @@ use crate::{
     refusal::Refusal,
     secret::Token,
     secret_index::SecretIndex,
+    users::Users,
 };
 
 /// How often a mint frees a place, which another mint may take first.
@@ -39,6 +40,7 @@ pub struct Issuer {
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) directory: Arc<Directory>,
     pub(crate) revoker: Arc<Revoker>,
+    pub(crate) users: Arc<Users>,
     pub(crate) vacancies: Vacancies,
     pub(crate) audit: Arc<Audit>,
 }
@@ -67,6 +69,9 @@ impl Issuer {
             None => return Err(Refusal::AuthRequired),
         };
         self.allocations.pay(payer).await?;
+        if let Some(uid) = uid {
+            self.users.check_not_blocked(uid).await?;
+        }
 
         let (tid, token) = (Tid::new_v4(), Token::generate());
         let unpaired_ttl_ms = UNPAIRED_TTL_MS.min(settings.token_ttl_ms);

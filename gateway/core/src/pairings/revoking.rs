@@ -15,6 +15,7 @@ use crate::{
     relay::Relay,
     secret_index::SecretIndex,
     sessions::Sessions,
+    users::Users,
 };
 
 const PAGE_SIZE: usize = 100;
@@ -33,6 +34,7 @@ pub struct Revoker {
     pub(crate) directory: Arc<Directory>,
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) sessions: Arc<Sessions>,
+    pub(crate) users: Arc<Users>,
     pub(crate) relay: Arc<Relay>,
     pub(crate) audit: Arc<Audit>,
 }
@@ -109,7 +111,11 @@ impl Revoker {
 
     async fn release(&self, Found { tid, pairing }: &Found, handles: Vec<Digest>) -> Result<(), StoreError> {
         if let Some(token) = pairing.token {
-            self.retire(Bearer { tid: *tid, token }, handles).await?;
+            let bearer = Bearer { tid: *tid, token };
+            self.retire(bearer, handles).await?;
+            if let Some(uid) = &pairing.uid {
+                self.users.forget_tab(Digest::of(uid), bearer).await?;
+            }
         }
         let rosters = Roster::all_of(pairing.uid.as_deref());
         try_join_all(rosters.map(|roster| self.realm.store.release_pairing(self.realm.key(*tid), roster)))

@@ -16,7 +16,7 @@ pub struct ReaderNotes {
 }
 
 impl ReaderNotes {
-    pub(super) async fn write(&self, tid: Tid, reader: Digest, notes: &str) -> Result<(), StoreError> {
+    pub async fn write(&self, tid: Tid, reader: Digest, notes: &str) -> Result<(), StoreError> {
         let cap = self.quotas.current().max_sessions_per_identity.saturating_mul(READERS_PER_SESSION);
         self.readers.note_reader(self.realm.key(tid), reader, notes, cap).await
     }

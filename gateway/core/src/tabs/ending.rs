@@ -27,6 +27,8 @@ pub enum Ending {
     NoRoom,
     /// This replica is going away, or the store no longer names it as the owner.
     Moved,
+    /// `recheckIdentityMs` has passed. The tab proves who its person is by coming back.
+    Unproven,
     Replaced,
     Expired,
     Revoked,
@@ -52,6 +54,7 @@ impl Ending {
             Self::Stalled => (1001, "a frame took too long to arrive"),
             Self::NoRoom => (1013, "no memory to spare for this hello; try again later"),
             Self::Moved => (1012, "reconnect"),
+            Self::Unproven => (1012, "reconnect, to prove who is signed in"),
             Self::Replaced => (4001, "replaced by a newer socket"),
             Self::Expired => (4002, "the token has expired"),
             Self::Revoked => (1000, "revoked"),
@@ -64,9 +67,12 @@ impl Ending {
             Self::Left | Self::Unfit | Self::NotUtf8 | Self::TooOld | Self::NoRoom | Self::Expired => {
                 FailureKind::Closed
             }
-            Self::Interrupted | Self::Silent | Self::Stalled | Self::Moved | Self::Replaced => {
-                FailureKind::Moved
-            }
+            Self::Interrupted
+            | Self::Silent
+            | Self::Stalled
+            | Self::Moved
+            | Self::Unproven
+            | Self::Replaced => FailureKind::Moved,
             Self::Oversize => FailureKind::TooLarge,
             Self::Revoked => FailureKind::Revoked,
         }
@@ -74,7 +80,7 @@ impl Ending {
 
     /// For how much of a leaving tab's grace calls wait for it.
     pub(super) fn hold_ms(self) -> u64 {
-        if self == Self::Interrupted { NEXT_PAGE_MS } else { 0 }
+        if matches!(self, Self::Interrupted | Self::Unproven) { NEXT_PAGE_MS } else { 0 }
     }
 
     /// `None` when the pairing is no longer this socket's to give up.
@@ -88,6 +94,8 @@ impl Ending {
             | Self::NoRoom
             | Self::Expired => Some(realm.grace_for_leaving()),
             Self::Oversize | Self::Silent | Self::Stalled | Self::Moved => Some(realm.grace_for_moving()),
+            // The person may need time to sign in again, and no call should wait for that.
+            Self::Unproven => Some(Grace { moving: false, ..realm.grace_for_moving() }),
             Self::Replaced | Self::Revoked => None,
         }
     }

@@ -33,6 +33,9 @@ const MISSED_PINGS: u8 = 2;
 const PINGS_PER_RECHECK: u32 = 3;
 /// How long a tab has to answer our close. Until then it may still send a decision.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+/// How long the calls that were sent may keep a socket whose identity is due, and how often that is looked at.
+const PROOF_PATIENCE: Duration = Duration::from_secs(5);
+const PROOF_POLL: Duration = Duration::from_millis(20);
 const STORE_RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// As long as a stored decision would have lasted.
 const STORE_PATIENCE: Duration = Duration::from_secs(300);
@@ -60,15 +63,18 @@ struct SocketTask<S> {
 }
 
 impl<S: Socket> SocketTask<S> {
-    /// Passes frames until the socket ends, and wakes for its three alarms: `hello`, expiry and pings.
+    /// Passes frames until the socket ends, and wakes for its alarms: `hello`, expiry, identity and pings.
     async fn run(&mut self, token_life: Duration) -> Ending {
         let (began, ping_interval) = (Instant::now(), self.tab.services.ping_interval);
         let mut hello_due = Some(began + HELLO_DEADLINE);
         let mut expiry = began + token_life;
         let mut next_ping = began + ping_interval;
+        let proof_due = self.tab.proof_life().map(|life| began + life);
         let mut pings = 0_u32;
         loop {
-            let alarm = next_ping.min(expiry).min(hello_due.unwrap_or(next_ping));
+            let next_proof = proof_due.map(|due| due.max(Instant::now() + PROOF_POLL));
+            let alarm =
+                [hello_due, next_proof].into_iter().flatten().fold(next_ping.min(expiry), Instant::min);
             if let Some(ending) = self.pass_frames_until(alarm).await {
                 return ending;
             }
@@ -78,6 +84,11 @@ impl<S: Socket> SocketTask<S> {
                     return Ending::Unfit;
                 }
                 hello_due = None;
+            }
+            if proof_due
+                .is_some_and(|due| due <= now && self.tab.try_to_end(Ending::Unproven, due + PROOF_PATIENCE))
+            {
+                return Ending::Unproven;
             }
             let mut needs_recheck = false;
             // The store's clock decides, and it may be behind ours.

@@ -5,7 +5,7 @@
 //! 1. *Registered.* It is on the replica's list, so that it can be found as soon as the store names it.
 //! 2. *Attached*, once the store has named it as its pairing's. Calls may come, and are told to try again.
 //! 3. *Open*, once the tab has said `hello`. Calls are sent to it.
-//! 4. *Leaving*, if its replica drains. The calls that were sent may finish, and new ones wait for the next socket,
+//! 4. *Leaving*, if its replica drains or its identity is due. The calls that were sent may finish, and new ones wait for the next socket,
 //!    unless a long call keeps the tab here.
 //! 5. *Ended*, from any stage. Whoever still waits is told why.
 

@@ -1,6 +1,6 @@
 //! One tab, for as long as one socket of it lasts.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use lapgate_proto::{
     frames,
@@ -100,17 +100,23 @@ impl Tab {
         Ok(Wait { tab: self, id, awaited, until, answer })
     }
 
-    /// Moves the tab if no call is unanswered, or else at `give_up`. False if it must be tried again.
-    pub fn try_to_move(&self, give_up: Instant) -> bool {
+    /// How long the socket may last before its person must prove who they are again.
+    pub(super) fn proof_life(&self) -> Option<Duration> {
+        let ms = self.services.realm.settings.recheck_identity_ms;
+        if ms > 0 && self.uid.is_some() { Some(Duration::from_millis(ms)) } else { None }
+    }
+
+    /// Ends the socket if no call is unanswered, or else at `give_up`. False if it must be tried again.
+    pub fn try_to_end(&self, ending: Ending, give_up: Instant) -> bool {
         // Under one lock, so that no call is taken in between.
         let mut state = self.state.lock();
-        let may_move = state.leave(give_up) || Instant::now() >= give_up;
-        if may_move {
-            state.end(Ending::Moved);
+        let may_end = state.leave(give_up) || Instant::now() >= give_up;
+        if may_end {
+            state.end(ending);
             drop(state);
             self.records.stop_retrying();
         }
-        may_move
+        may_end
     }
 
     /// The first ending stands, and is returned.

@@ -9,10 +9,11 @@ use lapgate_core::{
     meter::Meter,
     pairings::Issued,
     principal::{Person, Principal, User},
-    realm::Settings,
+    realm::{Settings, SignInSettings},
     refusal::Refusal,
     replica::{Parts, RealmServices, Replica},
     secret::Token,
+    sockets::Handshake,
 };
 use lapgate_proto::{
     lap::{Call, Route},
@@ -114,6 +115,8 @@ impl Fleet {
             token_ttl_ms: 86_400_000,
             mcp_path: "/agent/mcp".into(),
             audit_payloads: false,
+            recheck_identity_ms: 0,
+            sign_in: Some(SignInSettings::default()),
         };
         let buffers = Buffers::new(16 * 1024 * 1024);
         let replica = Replica::start(Parts {
@@ -201,7 +204,11 @@ impl Node {
 
     async fn open_socket_with(&self, pairing: &Issued, has_journal: bool) -> Result<Tab, Refusal> {
         let token = Token::from_text(&pairing.token);
-        let admitted = self.realm().sockets.admit(token, has_journal, async { Ok(ANONYMOUS) }).await?;
+        let admitted = self
+            .realm()
+            .sockets
+            .admit(Handshake { token, has_journal, ticket: None }, async { Ok(ANONYMOUS) })
+            .await?;
         let (tab, socket) = socket_pair();
         self.sockets.lock().spawn(admitted.serve(socket));
         Ok(tab)
