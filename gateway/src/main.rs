@@ -8,6 +8,7 @@ mod http;
 mod identity;
 mod lap;
 mod mcp;
+mod oauth;
 mod outgoing;
 mod principal;
 mod relay;
@@ -83,8 +84,10 @@ fn run(command: Command) -> anyhow::Result<()> {
 fn parse_command() -> Command {
     let matches = Command::command().get_matches();
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    if let (Command::Serve(options), Some((_, matches))) = (&mut command, matches.subcommand()) {
-        options.note_sources(matches);
+    match (&mut command, matches.subcommand()) {
+        (Command::Serve(options), Some((_, matches))) => options.note_sources(matches),
+        (Command::Admin(options), Some((_, matches))) => options.note_sources(matches),
+        _ => {}
     }
     command
 }

@@ -9,11 +9,11 @@ use hyper_util::client::{
     legacy::connect::{HttpConnector, proxy::Tunnel},
     proxy::matcher::Matcher,
 };
-use reqwest::{ClientBuilder, redirect::Policy};
+use reqwest::{ClientBuilder, dns::Resolve, redirect::Policy};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 use url::Url;
 
-use crate::http::is_loopback;
+use crate::urls::is_on_loopback;
 
 /// Many firewalls refuse a request that has none.
 pub const USER_AGENT: &str = concat!("lapgate/", env!("CARGO_PKG_VERSION"));
@@ -21,15 +21,22 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A proxy cannot reach this machine's own servers. For any other, `HTTPS_PROXY` and its kin decide.
 fn may_use_proxy(url: &Url) -> bool {
-    !url.host().is_some_and(|host| is_loopback(&host.to_owned()))
+    !is_on_loopback(url)
+}
+
+fn any_http() -> ClientBuilder {
+    // A redirect would carry credentials to an address that nobody gave.
+    ClientBuilder::new().user_agent(USER_AGENT).redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT)
 }
 
 /// A client for the server at `url`.
 pub fn http(url: &Url) -> ClientBuilder {
-    // A redirect would carry credentials to an address that nobody gave.
-    let builder =
-        ClientBuilder::new().user_agent(USER_AGENT).redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);
-    if may_use_proxy(url) { builder } else { builder.no_proxy() }
+    if may_use_proxy(url) { any_http() } else { any_http().no_proxy() }
+}
+
+/// A client for URLs that strangers choose, which dials only what `resolver` gives. A proxy would dial unchecked.
+pub fn http_by(resolver: impl Resolve + 'static) -> ClientBuilder {
+    any_http().no_proxy().dns_resolver(resolver)
 }
 
 /// A channel that connects at its first call. `tls` is for an `https` URL.

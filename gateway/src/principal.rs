@@ -16,8 +16,15 @@ use crate::{
 
 pub const SESSION_HEADER: &str = "mcp-session-id";
 
+/// The WebSocket subprotocol by which a socket's token stays out of its URL.
+pub const SOCKET_PROTOCOL: &str = "lapgate";
+
+pub fn bearer(head: &Head) -> Option<&str> {
+    strip_bearer(head.header(header::AUTHORIZATION)?)
+}
+
 fn bearer_token(head: &Head) -> Option<Token> {
-    strip_bearer(head.header(header::AUTHORIZATION)?).map(Token::from_text)
+    bearer(head).map(Token::from_text)
 }
 
 pub fn of_lap_call(head: &Head) -> Result<Principal<'static>, Refusal> {
@@ -60,8 +67,18 @@ pub fn session_id(head: &Head) -> Option<Result<SessionId, Refusal>> {
     Some(SessionId::parse(text).ok_or(Refusal::SessionNotFound))
 }
 
-/// A browser's WebSocket cannot send a header, so its token may come in the query.
+/// The rest of the first subprotocol that a socket offers with this prefix.
+pub fn socket_offer<'a>(head: &'a Head, prefix: &str) -> Option<&'a str> {
+    head.header(header::SEC_WEBSOCKET_PROTOCOL)?
+        .split(',')
+        .find_map(|offer| offer.trim().strip_prefix(prefix))
+}
+
+/// A browser's WebSocket can send no header of its own, so its token comes as a subprotocol, or in the query.
 pub fn socket_token(head: &Head, uri: &Uri) -> Result<Token, Refusal> {
+    if let Some(token) = socket_offer(head, "token.") {
+        return Ok(Token::from_text(token));
+    }
     let mut query = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     match query.find(|(key, value)| key == "token" && !value.is_empty()) {
         Some((_, token)) => Ok(Token::from_text(&token)),

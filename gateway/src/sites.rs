@@ -6,11 +6,12 @@ use anyhow::{Context, Result};
 use axum::{
     Router,
     extract::Request,
-    http::{HeaderValue, header},
+    http::{HeaderValue, Uri, header},
     middleware::from_fn_with_state,
     response::{IntoResponse, Response},
 };
 use lapgate_core::{
+    keyring::Keyring,
     refusal::Refusal,
     replica::{RealmServices, Replica},
 };
@@ -27,26 +28,43 @@ use crate::{
     identity::Identity,
     lap,
     mcp::{self, Endpoint},
+    oauth::{self, SignIn},
     telemetry::metrics::Metrics,
 };
 
 /// What a realm's doors need beyond core. It can fail to load, so it is made before anything listens.
 pub struct Prepared {
+    origins: Arc<Origins>,
     identity: Arc<Identity>,
-    server: Server,
+    open_server: Arc<Server>,
+    sign_in: Option<(SignIn, Arc<Server>)>,
     flood_limit: Arc<FloodLimit>,
 }
 
 impl Prepared {
-    /// One for each realm, in the config's order.
-    pub fn all(config: &Config, apps: &Arc<Apps>) -> Result<Vec<Self>> {
+    /// One for each realm, in the config's order. `is_local` if only this machine can reach the public listener.
+    pub fn all(
+        config: &Config,
+        apps: &Arc<Apps>,
+        keyring: &Arc<Keyring>,
+        is_local: bool,
+    ) -> Result<Vec<Self>> {
         let prepare = |(name, realm): (&str, &RealmConfig)| {
-            let identity =
-                Identity::new(&realm.identity).with_context(|| format!("realms.{name}.identity"))?;
-            let server = Server::for_endpoint(&realm.mcp_profile(), apps.clone());
+            let at = |key: &str| format!("realms.{name}.{key}");
+            let (origins, profile) = (Arc::new(Origins::new(config, realm, is_local)), realm.mcp_profile());
+            let identity = Identity::new(&realm.identity).with_context(|| at("identity"))?;
+            let open_server = Server::for_endpoint(&profile, apps.clone()).with_context(|| at("views"))?;
+            let mut sign_in = None;
+            if let Some(settings) = &realm.sign_in {
+                let door = SignIn::new(realm, settings, origins.clone(), keyring.clone(), name);
+                let server = Server::for_signed_in(&profile, apps.clone())?;
+                sign_in = Some((door.with_context(|| at("signIn"))?, Arc::new(server)));
+            }
             Ok(Self {
+                origins,
                 identity: Arc::new(identity),
-                server: server.with_context(|| format!("realms.{name}.views"))?,
+                open_server: Arc::new(open_server),
+                sign_in,
                 flood_limit: Arc::new(FloodLimit::new(config.flood_rate)?),
             })
         };
@@ -60,8 +78,6 @@ pub struct Sites<'a> {
     pub replica: &'a Replica,
     pub metrics: &'a Arc<Metrics>,
     pub cancellations: &'a Arc<Cancellations<Digest>>,
-    /// Only this machine can reach the public listener.
-    pub is_local: bool,
 }
 
 impl Sites<'_> {
@@ -70,9 +86,8 @@ impl Sites<'_> {
         for (((name, realm), services), prepared) in
             self.config.each_realm().zip(&self.replica.realms).zip(prepared)
         {
-            let origins = Arc::new(Origins::new(self.config, realm, self.is_local));
             let site =
-                self.with_layers(self.routes(realm, services, &origins, prepared), services.name, origins);
+                self.with_layers(self.routes(realm, services, &prepared), services.name, prepared.origins);
             for host in &realm.hosts {
                 by_host.named.insert(host.0.clone(), site.clone());
             }
@@ -84,33 +99,40 @@ impl Sites<'_> {
         BoxCloneSyncService::new(service_fn(move |request| by_host.clone().handle(request)))
     }
 
-    fn routes(
-        &self,
-        realm: &RealmConfig,
-        services: &RealmServices,
-        origins: &Arc<Origins>,
-        prepared: Prepared,
-    ) -> Router {
-        let Prepared { identity, server, flood_limit } = prepared;
-        let lap = lap::routes(&realm.lap_base_path, services, origins, &identity, &flood_limit);
-        let endpoint = Endpoint {
+    fn routes(&self, realm: &RealmConfig, services: &RealmServices, prepared: &Prepared) -> Router {
+        let Prepared { origins, identity, open_server, sign_in, flood_limit } = prepared;
+        let endpoint = |guard, server: &Arc<Server>, result_budget| Endpoint {
             realm: services.name,
-            server,
-            result_budget: realm.result_budget.map(Budget::of),
+            guard,
+            server: server.clone(),
+            result_budget,
             origins: origins.clone(),
-            flood_limit,
+            flood_limit: flood_limit.clone(),
             sessions: services.sessions.clone(),
             bindings: services.bindings.clone(),
             tool_calls: services.tool_calls.clone(),
+            sign_in: services.sign_in.clone(),
             calls: services.calls.clone(),
             audit: services.audit.clone(),
             relay: self.replica.relay.clone(),
             cancellations: self.cancellations.clone(),
             metrics: self.metrics.clone(),
         };
-        lap.merge(mcp::routes(&realm.mcp_path, endpoint))
-            .merge(assets::routes(self.config.demo))
-            .fallback(async || Refused(Refusal::NotFound))
+        let budget = realm.result_budget.map(Budget::of);
+        let mut routes = lap::routes(realm, services, origins, identity, flood_limit);
+        if !realm.requires_sign_in() {
+            routes = routes.merge(mcp::routes(&realm.mcp_path, endpoint(None, open_server, budget)));
+        }
+        if let Some((sign_in, server)) = sign_in {
+            routes = routes.merge(sign_in.routes(&services.sign_in, identity, flood_limit));
+            for guard in sign_in.guards() {
+                let path = guard.path.clone();
+                routes = routes
+                    .merge(mcp::routes(&path, endpoint(Some(guard), server, budget.or(Some(Budget::USUAL)))));
+            }
+        }
+        let not_found = async |uri: Uri| oauth::not_found(uri.path()).ok_or(Refused(Refusal::NotFound));
+        routes.merge(assets::routes(self.config.demo)).fallback(not_found)
     }
 
     /// A request passes the layers from the top down, and its response from the bottom up.

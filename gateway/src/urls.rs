@@ -1,10 +1,36 @@
-//! Reads the URLs that an operator gives. An error names the part that is wrong, and never repeats the URL,
+//! Reads the URLs that an operator or a client gives. An error names the part that is wrong, and never repeats the URL,
 //! which may hold a password.
 
 use anyhow::{Result, bail, ensure};
-use url::{ParseError, Url};
+use url::{Host, ParseError, Url};
 
 const NO_SCHEME: &str = "it must start with http:// or https://";
+/// A browser would run or show what these hold, or send a code over the network in clear.
+const UNSAFE_SCHEMES: [&str; 11] = [
+    "javascript",
+    "vbscript",
+    "data",
+    "blob",
+    "file",
+    "filesystem",
+    "about",
+    "view-source",
+    "ftp",
+    "ws",
+    "wss",
+];
+
+pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
+    match host {
+        Host::Domain(name) => name.as_ref() == "localhost" || name.as_ref().ends_with(".localhost"),
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    }
+}
+
+pub fn is_on_loopback(url: &Url) -> bool {
+    url.host().is_some_and(|host| is_loopback(&host))
+}
 
 pub fn http(text: &str) -> Result<Url> {
     with_scheme(text, &["http", "https"])
@@ -26,6 +52,17 @@ pub fn base(text: &str) -> Result<Url> {
     let url = http(text)?;
     ensure!(url.username().is_empty() && url.password().is_none(), "it may have no user or password");
     ensure!(url.query().is_none(), "it may have no query");
+    ensure!(url.fragment().is_none(), "it may have no fragment");
+    Ok(url)
+}
+
+/// Where an OAuth client takes its codes. A desktop app may have a scheme of its own.
+pub fn redirect(text: &str) -> Result<Url> {
+    ensure!(text.bytes().all(|byte| byte.is_ascii_graphic()), "it may have only visible ASCII characters");
+    let Ok(url) = Url::parse(text) else { bail!("it must be a whole URL") };
+    ensure!(!UNSAFE_SCHEMES.contains(&url.scheme()), "its scheme is not allowed");
+    ensure!(url.scheme() != "http" || is_on_loopback(&url), "it must use https, unless it is on loopback");
+    ensure!(url.username().is_empty() && url.password().is_none(), "it may have no user or password");
     ensure!(url.fragment().is_none(), "it may have no fragment");
     Ok(url)
 }

@@ -46,6 +46,24 @@ pub enum NoTab {
          the new handle."
     )]
     HandleEnded,
+    // The rest are for an assistant that has signed in.
+    #[error(
+        "the user has no tab connected. Ask them to open the app and press \"Let my assistant use this tab\"."
+    )]
+    NoneOpen,
+    #[error(
+        "the user has several tabs connected. Call list_tabs, choose one with connect_session {{tab}} (ask the user \
+         if it is not clear which), and pass the session_handle that it returns."
+    )]
+    Several,
+    #[error("the user has no such tab connected. Call list_tabs to see those that they have.")]
+    UnknownTab,
+    #[error(
+        "this connection has ended, or its tab is gone. Call connect_session again, and use the new handle."
+    )]
+    ConnectionEnded,
+    #[error("your sign-in to this app has expired or was revoked.")]
+    SignedOut,
 }
 
 /// What a tool was doing when it was refused.

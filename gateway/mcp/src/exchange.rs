@@ -14,7 +14,6 @@ use crate::{
     invocation::Invocation,
     results::{self, ToolResult},
     server::Server,
-    tools,
 };
 
 pub const FIRST_PROGRESS: Duration = Duration::from_secs(1);
@@ -48,7 +47,7 @@ impl Exchange {
             return Self::Settled(to, server.answer(message, modern));
         }
         let name = message.params.text("name").unwrap_or_default();
-        let Some(tool) = tools::find(&name) else {
+        let Some(tool) = server.tool(&name) else {
             let unknown = RpcError::new(INVALID_PARAMS, format!("Tool {} not found", clip(&name)));
             return Self::Settled(to, Err(unknown));
         };

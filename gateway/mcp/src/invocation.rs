@@ -19,7 +19,8 @@ pub struct Invocation {
 }
 
 pub enum Action {
-    Connect { token: String, url: Option<String> },
+    Connect { token: String, url: Option<String>, tab: Option<String> },
+    ListTabs,
     Disconnect { handle: Option<String> },
     Call { handle: Option<String>, call: Call },
 }
@@ -31,7 +32,12 @@ impl Invocation {
         let arguments = Fields::parse(&arguments).unwrap_or_default();
         let text = |key| arguments.text(key).map(|text| text.trim().to_owned());
         let action = match tool.work {
-            Work::Connect => Action::Connect { token: text("token").unwrap_or_default(), url: text("url") },
+            Work::Connect => Action::Connect {
+                token: text("token").unwrap_or_default(),
+                url: text("url"),
+                tab: text("tab"),
+            },
+            Work::ListTabs => Action::ListTabs,
             Work::Disconnect => Action::Disconnect { handle: text(HANDLE.name) },
             Work::Call(route) => {
                 // These are no business of the tab's, and the handle is a secret.

@@ -1,8 +1,11 @@
 //! What a tool returns.
 
-use lapgate_proto::json::{self, Fields, Object};
+use lapgate_proto::{
+    json::{self, Fields, Object},
+    text::clip,
+};
 
-use crate::errors::ToolError;
+use crate::errors::{NoTab, ToolError};
 
 /// A JSON answer, or why there is none.
 pub type ToolResult = Result<String, ToolError>;
@@ -46,6 +49,24 @@ pub fn connected(observed: &str, handle: &str) -> String {
         .optional("sketch", seen.get("sketch"))
         .optional("detail", seen.get("detail"))
         .finish()
+}
+
+/// One tab of `list_tabs`, from the answer of `/observe`, which is empty if the tab gave none.
+pub fn listed_tab(id: &str, observed: &str) -> String {
+    let seen = Fields::parse(observed).unwrap_or_default();
+    let app = seen.object("description").and_then(|description| description.text("name"));
+    Object::new()
+        .value("tab", id)
+        .value_if_some("app", app.as_deref().map(clip))
+        .value_if_some("title", seen.text("title").as_deref().map(clip))
+        .value_if_some("url", seen.text("url").as_deref().map(clip))
+        .value_if_some("detail", observed.is_empty().then_some("It did not say what it shows."))
+        .finish()
+}
+
+pub fn tabs(listed: &[String]) -> String {
+    let detail = listed.is_empty().then(|| NoTab::NoneOpen.to_string());
+    Object::new().raw("tabs", &json::array(listed)).value_if_some("detail", detail).finish()
 }
 
 pub fn with_schema_change(observed: String, was: &str, now: &str) -> String {

@@ -14,15 +14,18 @@ use crate::{
     apps::{Apps, DEFAULT_VIEWS, MIME_TYPE},
     prompt,
     revision::{self, LEGACY, MODERN},
-    tools::{Parameter, TOOLS, Tool, Type, URL, Work},
+    tools::{self, Parameter, TOOLS, Tool, Type, URL, Work},
 };
 
 /// Lists change only with a deploy.
 const CACHE_TTL_MS: u64 = 300_000;
 
-const INSTRUCTIONS: &str = "These tools read and drive a web app that is open in the user's browser. The user starts by \
-    pasting a snippet from the app: call connect_session with its token, and pass the session_handle that you get to \
-    every other tool. Any tool takes a budget, the most characters of its result; what does not fit is marked __cut, \
+const PURPOSE: &str = "These tools read and drive a web app that is open in the user's browser.";
+const START_BY_TOKEN: &str = "The user starts by pasting a snippet from the app: call connect_session with its token, \
+    and pass the session_handle that you get to every other tool.";
+const START_SIGNED_IN: &str = "You are signed in, and need no token: start with observe. If the user has several \
+    tabs, see list_tabs and choose with connect_session.";
+const RULES: &str = "Any tool takes a budget, the most characters of its result; what does not fit is marked __cut, \
     with the tool, path and offset that read on. Read with observe and act with send_message, choosing among the app's listed actions; \
     run_query runs those that are readOnly. An action has worked only if its outcome says so. Some \
     actions wait for the user's approval in the app's tab, and some are for the user alone; you cannot approve or \
@@ -43,8 +46,15 @@ pub struct Server {
     info: String,
     tools: String,
     apps: Arc<Apps>,
-    /// The bridge does not know where the app's server is.
-    needs_url: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Open,
+    SignedIn,
+    /// It does not know where the app's server is.
+    Bridge,
 }
 
 fn schema_of(parameter: &Parameter) -> Value {
@@ -104,7 +114,11 @@ fn capabilities() -> Value {
 
 impl Server {
     pub fn for_endpoint(profile: &Profile, apps: Arc<Apps>) -> anyhow::Result<Self> {
-        Self::new(profile, apps, false)
+        Self::new(profile, apps, Kind::Open)
+    }
+
+    pub fn for_signed_in(profile: &Profile, apps: Arc<Apps>) -> anyhow::Result<Self> {
+        Self::new(profile, apps, Kind::SignedIn)
     }
 
     /// With no config to attach views, an app that is named after a tool is that tool's view.
@@ -117,25 +131,48 @@ impl Server {
             }
         }
         let version = env!("CARGO_PKG_VERSION").into();
-        Self::new(&Profile { name: "lapgate".into(), version, connect_description: None, views }, apps, true)
+        Self::new(
+            &Profile { name: "lapgate".into(), version, connect_description: None, views },
+            apps,
+            Kind::Bridge,
+        )
     }
 
-    fn new(profile: &Profile, apps: Arc<Apps>, needs_url: bool) -> anyhow::Result<Self> {
+    fn new(profile: &Profile, apps: Arc<Apps>, kind: Kind) -> anyhow::Result<Self> {
         let mut views: HashMap<_, _> = DEFAULT_VIEWS.map(|(tool, view)| (tool, Some(view))).into();
         views.extend(profile.views.iter().map(|(tool, view)| (*tool, view.as_deref())));
         let mut tools = Vec::new();
-        for tool in &TOOLS {
-            let mut listing = listing_of(tool, needs_url);
+        let listed: Vec<_> =
+            if kind == Kind::SignedIn { tools::for_signed_in().collect() } else { TOOLS.iter().collect() };
+        for tool in listed {
+            let mut listing = listing_of(tool, kind == Kind::Bridge);
             if let Some(view) = views.get(tool.name).copied().flatten() {
                 listing["_meta"] = json!({ "ui": { "resourceUri": apps.resolve(view).context(tool.name)? } });
             }
-            if let (Work::Connect, Some(description)) = (tool.work, &profile.connect_description) {
+            if let (Work::Connect, Kind::Open, Some(description)) =
+                (tool.work, kind, &profile.connect_description)
+            {
                 listing["description"] = json!(description);
             }
             tools.push(listing);
         }
         let info = json!({ "name": profile.name, "version": profile.version }).to_string();
-        Ok(Self { info, tools: json!({ "tools": tools }).to_string(), apps, needs_url })
+        Ok(Self { info, tools: json!({ "tools": tools }).to_string(), apps, kind })
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&'static Tool> {
+        match self.kind {
+            Kind::SignedIn => tools::for_signed_in().find(|tool| tool.name == name),
+            Kind::Open | Kind::Bridge => tools::find(name),
+        }
+    }
+
+    /// The tool that a message calls.
+    pub fn tool_of(&self, message: &Message<'_>) -> Option<&'static Tool> {
+        if message.method != "tools/call" {
+            return None;
+        }
+        self.tool(&message.params.text("name")?)
     }
 
     /// The result of any request but `tools/call`.
@@ -144,8 +181,13 @@ impl Server {
         Message { method, params, .. }: &Message<'_>,
         modern: bool,
     ) -> Result<String, RpcError> {
+        let (is_signed_in, needs_url) = (self.kind == Kind::SignedIn, self.kind == Kind::Bridge);
         let about = |object: Object| {
-            object.value("capabilities", capabilities()).value("instructions", INSTRUCTIONS).finish()
+            let instructions = [PURPOSE, if is_signed_in { START_SIGNED_IN } else { START_BY_TOKEN }, RULES];
+            object
+                .value("capabilities", capabilities())
+                .value("instructions", instructions.join(" "))
+                .finish()
         };
         let cacheable = match (method.as_str(), modern) {
             ("initialize", false) => {
@@ -155,10 +197,15 @@ impl Server {
                 ));
             }
             ("ping", false) => return Ok("{}".into()),
-            ("prompts/get", _) => return prompt::get(params, self.needs_url),
+            // The one prompt is for a pasted token.
+            ("prompts/list", _) if is_signed_in => r#"{"prompts":[]}"#.into(),
+            ("prompts/get", _) if is_signed_in => {
+                return Err(RpcError::new(INVALID_PARAMS, "Invalid params: there are no prompts"));
+            }
+            ("prompts/get", _) => return prompt::get(params, needs_url),
             ("server/discover", true) => about(Object::new().value("supportedVersions", [MODERN])),
             ("tools/list", _) => self.tools.clone(),
-            ("prompts/list", _) => Object::new().value("prompts", prompt::listing(self.needs_url)).finish(),
+            ("prompts/list", _) => Object::new().value("prompts", prompt::listing(needs_url)).finish(),
             ("resources/templates/list", _) => r#"{"resourceTemplates":[]}"#.into(),
             ("resources/list", _) => Object::new()
                 .value("resources", self.apps.iter().map(|app| &app.listing).collect::<Vec<_>>())
@@ -174,9 +221,9 @@ impl Server {
             }
             _ => return Err(RpcError::new(METHOD_NOT_FOUND, "Method not found")),
         };
-        let with_hints = |result| {
-            Object::reopen(result).value("ttlMs", CACHE_TTL_MS).value("cacheScope", "public").finish()
-        };
+        let scope = if is_signed_in { "private" } else { "public" };
+        let with_hints =
+            |result| Object::reopen(result).value("ttlMs", CACHE_TTL_MS).value("cacheScope", scope).finish();
         Ok(if modern { with_hints(cacheable) } else { cacheable })
     }
 

@@ -1,4 +1,4 @@
-//! The 19 tools: what a model is told of each, and the LAP route behind it.
+//! The tools: what a model is told of each, and the LAP route behind it.
 
 use lapgate_proto::lap::Route;
 
@@ -37,6 +37,7 @@ pub struct Parameter {
 pub enum Work {
     Connect,
     Disconnect,
+    ListTabs,
     Call(Route),
 }
 
@@ -286,6 +287,39 @@ pub static TOOLS: [Tool; 19] = [
     },
 ];
 
+/// What the signed-in endpoint has in place of, or beside, those above.
+static FOR_SIGNED_IN: [Tool; 3] = [
+    Tool {
+        name: "list_tabs",
+        title: "List the user's tabs",
+        work: Work::ListTabs,
+        description: "Lists the tabs that the user has let you use. With only one, the other tools just go to it.",
+        parameters: &[],
+    },
+    Tool {
+        name: "connect_session",
+        title: "Connect to a tab",
+        work: Work::Connect,
+        description: "Chooses one of the user's tabs. Returns what observe does, and a session_handle: pass it to \
+            every other tool.",
+        parameters: &[
+            optional("tab", Type::String, "From list_tabs, if there are several."),
+            optional("budget", Type::Number, "The most characters in each result from now on."),
+        ],
+    },
+    Tool {
+        name: "disconnect_session",
+        title: "Disconnect from the app",
+        work: Work::Disconnect,
+        description: "Ends this connection and its session_handle. You stay signed in.",
+        parameters: &[],
+    },
+];
+
+pub fn for_signed_in() -> impl Iterator<Item = &'static Tool> {
+    FOR_SIGNED_IN.iter().chain(TOOLS.iter().filter(|tool| matches!(tool.work, Work::Call(_))))
+}
+
 pub fn find(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.name == name)
 }
@@ -308,7 +342,12 @@ impl Tool {
     }
 
     pub fn is_read_only(&self) -> bool {
-        !matches!(self.work, Work::Connect | Work::Disconnect | Work::Call(Route::Message | Route::Narrate))
+        !matches!(self.work, Work::Connect | Work::Disconnect) && !self.acts()
+    }
+
+    /// Whether it needs the scope `app:act`.
+    pub fn acts(&self) -> bool {
+        matches!(self.work, Work::Call(Route::Message | Route::Narrate))
     }
 
     pub fn is_destructive(&self) -> bool {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use clap::{Args, Subcommand};
+use clap::{ArgMatches, Args, Subcommand, builder::NonEmptyStringValueParser, parser::ValueSource};
 use lapgate_proto::{
     admin::{admin_client::AdminClient, revoke_request::Target, *},
     quota::QuotaSpec,
@@ -21,8 +21,11 @@ use tonic::{
     transport::{Certificate, Channel, ClientTlsConfig},
 };
 
-use super::tables::Table;
-use crate::{config::environment, outgoing, urls};
+use super::tables::{Revoked, Table};
+use crate::{
+    config::{DEFAULT_REALM, environment},
+    outgoing, urls,
+};
 
 const PAGE_SIZE: u32 = 1000;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -41,14 +44,11 @@ pub struct Options {
         default_value = "http://127.0.0.1:8788"
     )]
     endpoint: String,
-    #[arg(
-        long,
-        global = true,
-        env = "LAPGATE_REALM",
-        default_value = "default",
-        help = "The realm to act on"
-    )]
-    realm: String,
+    /// The realm to act on [default: `default`, and for block and unblock every realm]
+    #[arg(long, global = true, env = "LAPGATE_REALM")]
+    realm: Option<String>,
+    #[arg(skip)]
+    is_realm_a_flag: bool,
     /// Print JSON instead of a table
     #[arg(long, global = true, env = "LAPGATE_JSON")]
     json: bool,
@@ -79,7 +79,7 @@ enum Command {
         #[arg(long, value_name = "REF")]
         evict: Option<String>,
     },
-    /// End a pairing, or all of a user's
+    /// End a pairing, or all of a user's pairings and grants
     #[group(required = true, multiple = false)]
     Revoke {
         /// The pairing
@@ -89,6 +89,29 @@ enum Command {
         #[arg(long)]
         uid: Option<String>,
     },
+    /// List the grants of signed-in assistants, or revoke one
+    Grants {
+        /// Only this user's
+        #[arg(long)]
+        uid: Option<String>,
+        /// End this grant of that user
+        #[arg(long, value_name = "ID", requires = "uid", value_parser = NonEmptyStringValueParser::new())]
+        revoke: Option<String>,
+    },
+    /// End a user's pairings and grants, and refuse them new ones
+    Block {
+        /// The user
+        #[arg(long)]
+        uid: String,
+    },
+    /// Lift a block
+    Unblock {
+        /// The user
+        #[arg(long)]
+        uid: String,
+    },
+    /// List the users who are blocked
+    Blocked,
 }
 
 #[derive(Subcommand)]
@@ -150,6 +173,17 @@ fn with_settings(current: Option<Quota>, settings: &[String]) -> Result<Quota> {
     Ok(serde_json::from_value::<QuotaSpec>(keys)?.into())
 }
 
+/// `page` gives the items at a page token, and the next token.
+async fn all_pages<T>(mut page: impl AsyncFnMut(String) -> Result<(Vec<T>, String)>) -> Result<Vec<T>> {
+    let (mut all, mut token) = page(String::new()).await?;
+    while !token.is_empty() {
+        let (items, next) = page(token).await?;
+        all.extend(items);
+        token = next;
+    }
+    Ok(all)
+}
+
 fn explain(error: anyhow::Error, endpoint: &str) -> anyhow::Error {
     match error.downcast_ref::<Status>() {
         // Only the transport's own errors have a cause.
@@ -159,7 +193,7 @@ fn explain(error: anyhow::Error, endpoint: &str) -> anyhow::Error {
         ),
         Some(status) if status.code() == Code::Unimplemented => {
             anyhow!(
-                "{endpoint} has no admin API: name the gRPC address of a gateway that was started with LAPGATE_ADMIN_TOKEN"
+                "{endpoint} has no admin API, or is too old for this command: name the gRPC address of a gateway that was started with LAPGATE_ADMIN_TOKEN"
             )
         }
         Some(status) if status.code() == Code::Unauthenticated => {
@@ -175,6 +209,11 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 impl Options {
+    /// Only the flag narrows a block: a variable that was left set must not keep a user in the other realms.
+    pub fn note_sources(&mut self, matches: &ArgMatches) {
+        self.is_realm_a_flag = matches.value_source("realm") == Some(ValueSource::CommandLine);
+    }
+
     fn show(&self, answer: &(impl Table + Serialize)) -> Result<()> {
         let mut out = io::stdout().lock();
         let written = if self.json { writeln!(out, "{:#}", json!(answer)) } else { answer.print(out) };
@@ -186,7 +225,14 @@ impl Options {
     }
 
     async fn execute(&self, mut client: Client<impl Interceptor>) -> Result<()> {
-        let realm = || self.realm.clone();
+        let realm = || self.realm.clone().unwrap_or(DEFAULT_REALM.into());
+        let block = |uid: &String| BlockRequest {
+            realm: realm(),
+            uid: uid.clone(),
+            all_realms: !self.is_realm_a_flag,
+        };
+        let revoke_grants =
+            |uid: &String, id: &str| RevokeGrantsRequest { realm: realm(), uid: uid.clone(), id: id.into() };
         let page = |page_token| ListRequest { realm: realm(), page_size: PAGE_SIZE, page_token };
         match &self.command {
             Command::Quota { command: None | Some(QuotaCommand::Get) } => {
@@ -221,26 +267,18 @@ impl Options {
                 self.show(client.get_usage(GetUsageRequest { realm: realm() }).await?.get_ref())
             }
             Command::Pairings => {
-                let mut all = client.list_pairings(page(String::new())).await?.into_inner();
-                while !all.next_page_token.is_empty() {
-                    let next = client.list_pairings(page(all.next_page_token)).await?.into_inner();
-                    all = ListPairingsResponse {
-                        pairings: all.pairings.into_iter().chain(next.pairings).collect(),
-                        ..next
-                    };
-                }
-                self.show(&all)
+                let pairings = all_pages(async |token| {
+                    let page = client.list_pairings(page(token)).await?.into_inner();
+                    Ok((page.pairings, page.next_page_token))
+                });
+                self.show(&ListPairingsResponse { pairings: pairings.await?, ..Default::default() })
             }
             Command::Sessions { evict: None } => {
-                let mut all = client.list_sessions(page(String::new())).await?.into_inner();
-                while !all.next_page_token.is_empty() {
-                    let next = client.list_sessions(page(all.next_page_token)).await?.into_inner();
-                    all = ListSessionsResponse {
-                        sessions: all.sessions.into_iter().chain(next.sessions).collect(),
-                        ..next
-                    };
-                }
-                self.show(&all)
+                let sessions = all_pages(async |token| {
+                    let page = client.list_sessions(page(token)).await?.into_inner();
+                    Ok((page.sessions, page.next_page_token))
+                });
+                self.show(&ListSessionsResponse { sessions: sessions.await?, ..Default::default() })
             }
             Command::Sessions { evict: Some(session) } => self.show(
                 client
@@ -250,7 +288,43 @@ impl Options {
             ),
             Command::Revoke { tid, uid } => {
                 let target = tid.clone().map(Target::Tid).or(uid.clone().map(Target::Uid));
-                self.show(client.revoke(RevokeRequest { realm: realm(), target }).await?.get_ref())
+                let revoked =
+                    client.revoke(RevokeRequest { realm: realm(), target }).await?.get_ref().revoked;
+                let Some(uid) = uid else { return self.show(&Revoked { revoked, grants: None }) };
+                let grants = match client.revoke_grants(revoke_grants(uid, "")).await {
+                    Ok(response) => Some(response.get_ref().revoked).filter(|count| *count > 0),
+                    // An older gateway has no grants.
+                    Err(status) if status.code() == Code::Unimplemented => None,
+                    Err(status) if status.code() == Code::FailedPrecondition => {
+                        eprintln!("No grant was ended: {}.", status.message());
+                        None
+                    }
+                    Err(status) => return Err(status.into()),
+                };
+                self.show(&Revoked { revoked, grants })
+            }
+            Command::Grants { uid: Some(uid), revoke: Some(id) } => {
+                let revoked = client.revoke_grants(revoke_grants(uid, id)).await?.get_ref().revoked;
+                self.show(&Revoked { revoked, grants: None })
+            }
+            Command::Grants { uid, .. } => {
+                let grants = all_pages(async |page_token| {
+                    let uid = uid.clone().unwrap_or_default();
+                    // A user may have 16, and a gRPC message holds 4 MiB.
+                    let request = ListGrantsRequest { realm: realm(), uid, page_size: 100, page_token };
+                    let page = client.list_grants(request).await?.into_inner();
+                    Ok((page.grants, page.next_page_token))
+                });
+                self.show(&ListGrantsResponse { grants: grants.await?, ..Default::default() })
+            }
+            Command::Block { uid } => self.show(client.block(block(uid)).await?.get_ref()),
+            Command::Unblock { uid } => self.show(client.unblock(block(uid)).await?.get_ref()),
+            Command::Blocked => {
+                let uids = all_pages(async |token| {
+                    let page = client.list_blocked(page(token)).await?.into_inner();
+                    Ok((page.uids, page.next_page_token))
+                });
+                self.show(&ListBlockedResponse { uids: uids.await?, ..Default::default() })
             }
         }
     }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use lapgate_core::{
-    pairings::{Directory, Found, Revoker},
+    pairings::{Directory, Revoker},
     quotas::Quotas,
     relay::Relay,
     replica::Replica,
     sessions::Sessions,
+    sign_in::{Blocks, Grants, ISSUER_HAS_GRANTS, RevokedBy},
 };
 use lapgate_proto::{
     admin::{admin_server::*, revoke_request::Target, *},
@@ -22,10 +23,9 @@ use tonic::{
     service::{Interceptor, interceptor::InterceptedService},
 };
 
-use crate::{config::DEFAULT_REALM, http::strip_bearer};
+use super::listings::*;
+use crate::{config::DEFAULT_REALM, http::strip_bearer, identity::is_uid};
 
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1000;
 const MAX_OWNER_BYTES: usize = 512;
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -42,6 +42,8 @@ struct Realm {
     sessions: Arc<Sessions>,
     directory: Arc<Directory>,
     revoker: Arc<Revoker>,
+    grants: Arc<Grants>,
+    blocks: Arc<Blocks>,
 }
 
 pub fn server(
@@ -54,6 +56,8 @@ pub fn server(
         sessions: services.sessions.clone(),
         directory: services.directory.clone(),
         revoker: services.revoker.clone(),
+        grants: services.sign_in.grants.clone(),
+        blocks: services.sign_in.blocks.clone(),
     });
     let service = Service { realms: realms.collect(), relay: replica.relay.clone() };
     // Hashes have one length, so the comparison says nothing of the token's.
@@ -72,41 +76,8 @@ fn unavailable(error: StoreError) -> Status {
     Status::unavailable(format!("the store failed: {error}"))
 }
 
-fn page_size(request: &ListRequest) -> usize {
-    if request.page_size == 0 { DEFAULT_PAGE } else { MAX_PAGE.min(request.page_size as usize) }
-}
-
-/// The last pairing of the page before.
-fn parse_page_token(token: &str) -> Option<RosterEntry> {
-    let (expires_at, tid) = token.split_once('/')?;
-    // Lua's numbers are exact only so far.
-    let expires_at = expires_at.parse::<u64>().ok().filter(|ms| *ms < 1 << 53)?;
-    Some(RosterEntry { expires_at, tid: tid.parse().ok()? })
-}
-
-fn pairing_message(Found { tid, pairing }: Found) -> Pairing {
-    Pairing {
-        tid: tid.to_string(),
-        uid: pairing.uid.unwrap_or_default(),
-        status: pairing.status.as_str().into(),
-        label: pairing.label.unwrap_or_default(),
-        origin: pairing.origin,
-        created_at: pairing.created_at,
-        last_seen_at: pairing.last_seen_at,
-        expires_at: pairing.expires_at,
-        replica: pairing.owner.map(|owner| owner.replica).unwrap_or_default(),
-    }
-}
-
-fn session_message(ListedSession { id, session, last_seen_at }: &ListedSession) -> Session {
-    Session {
-        r#ref: id.to_string(),
-        authenticated: session.identity().is_some(),
-        tid: session.identity().map(|tid| tid.to_string()).unwrap_or_default(),
-        connected: session.binding.is_some() && !session.binding_dead,
-        created_at: session.created_at,
-        last_seen_at: *last_seen_at,
-    }
+fn named_user(uid: &str) -> Result<&str, Status> {
+    if is_uid(uid) { Ok(uid) } else { Err(Status::invalid_argument("name a uid, of at most 256 bytes")) }
 }
 
 impl Realm {
@@ -133,6 +104,14 @@ impl Realm {
 }
 
 impl Service {
+    fn realms_named(&self, request: &BlockRequest) -> Result<&[Realm], Status> {
+        if request.all_realms {
+            Ok(&self.realms)
+        } else {
+            self.realm(&request.realm).map(std::slice::from_ref)
+        }
+    }
+
     /// An empty name means the default realm.
     fn realm(&self, name: &str) -> Result<&Realm, Status> {
         let wanted = if name.is_empty() { DEFAULT_REALM } else { name };
@@ -190,22 +169,19 @@ impl Admin for Service {
     async fn list_pairings(&self, request: Request<ListRequest>) -> Reply<ListPairingsResponse> {
         let request = request.into_inner();
         let realm = self.realm(&request.realm)?;
-        let after = match request.page_token.as_str() {
-            "" => None,
-            token => Some(
-                parse_page_token(token).ok_or(Status::invalid_argument("this is no page token of ours"))?,
-            ),
-        };
-        let (found, next) = realm.directory.page(after, page_size(&request)).await.map_err(unavailable)?;
+        let after =
+            parse_page_token(&request.page_token)?.map(|(expires_at, tid)| RosterEntry { expires_at, tid });
+        let (found, next) =
+            realm.directory.page(after, page_size(request.page_size)).await.map_err(unavailable)?;
         Ok(Response::new(ListPairingsResponse {
             pairings: found.into_iter().map(pairing_message).collect(),
-            next_page_token: next.map(|last| format!("{}/{}", last.expires_at, last.tid)).unwrap_or_default(),
+            next_page_token: page_token(next.map(|last| (last.expires_at, last.tid))),
         }))
     }
 
     async fn list_sessions(&self, request: Request<ListRequest>) -> Reply<ListSessionsResponse> {
         let request = request.into_inner();
-        let (realm, size) = (self.realm(&request.realm)?, page_size(&request));
+        let (realm, size) = (self.realm(&request.realm)?, page_size(request.page_size));
         let page = realm.sessions.page(clip(&request.page_token), size).await.map_err(unavailable)?;
         Ok(Response::new(ListSessionsResponse {
             sessions: page.iter().map(session_message).collect(),
@@ -242,5 +218,62 @@ impl Admin for Service {
             return Err(Status::not_found("there is no such session"));
         }
         Ok(Response::new(EvictSessionResponse {}))
+    }
+
+    async fn list_grants(&self, request: Request<ListGrantsRequest>) -> Reply<ListGrantsResponse> {
+        let request = request.into_inner();
+        let grants = &self.realm(&request.realm)?.grants;
+        let listed = match request.uid.as_str() {
+            "" => grants.page(parse_user_token(&request.page_token)?, page_size(request.page_size)).await,
+            uid => grants.of_user(Digest::of(uid)).await.map(|grants| (grants, None)),
+        };
+        let (listed, next) = listed.map_err(unavailable)?;
+        let grants = listed.into_iter().map(grant_message).collect();
+        Ok(Response::new(ListGrantsResponse { grants, next_page_token: user_token(next) }))
+    }
+
+    async fn revoke_grants(&self, request: Request<RevokeGrantsRequest>) -> Reply<RevokeResponse> {
+        let RevokeGrantsRequest { realm, uid, id } = request.into_inner();
+        let (grants, uid) = (&self.realm(&realm)?.grants, named_user(&uid)?);
+        if !grants.are_revocable() {
+            return Err(Status::failed_precondition(ISSUER_HAS_GRANTS));
+        }
+        let revoked = match id.as_str() {
+            "" => grants.revoke_all(uid, RevokedBy::Admin).await.map_err(unavailable)?,
+            id if grants.revoke(uid, clip(id), RevokedBy::Admin).await.map_err(unavailable)? => 1,
+            _ => return Err(Status::not_found("this user has no such grant")),
+        };
+        Ok(Response::new(RevokeResponse { revoked }))
+    }
+
+    async fn block(&self, request: Request<BlockRequest>) -> Reply<BlockResponse> {
+        let (uid, mut response) = (named_user(&request.get_ref().uid)?, BlockResponse::default());
+        let realms = self.realms_named(request.get_ref())?;
+        // One realm's failure must not leave the user in the others.
+        let outcomes = join_all(realms.iter().map(|realm| realm.blocks.block(uid))).await;
+        for (realm, ended) in realms.iter().zip(outcomes) {
+            let (pairings, grants) = ended.map_err(unavailable)?;
+            response.realms.push(realm.name.into());
+            response.pairings += pairings;
+            response.grants += grants;
+        }
+        Ok(Response::new(response))
+    }
+
+    async fn unblock(&self, request: Request<BlockRequest>) -> Reply<UnblockResponse> {
+        let (uid, mut realms) = (named_user(&request.get_ref().uid)?, Vec::new());
+        for realm in self.realms_named(request.get_ref())? {
+            if realm.blocks.unblock(uid).await.map_err(unavailable)? {
+                realms.push(realm.name.into());
+            }
+        }
+        Ok(Response::new(UnblockResponse { realms }))
+    }
+
+    async fn list_blocked(&self, request: Request<ListRequest>) -> Reply<ListBlockedResponse> {
+        let request = request.into_inner();
+        let (after, size) = (parse_user_token(&request.page_token)?, page_size(request.page_size));
+        let (uids, next) = self.realm(&request.realm)?.blocks.page(after, size).await.map_err(unavailable)?;
+        Ok(Response::new(ListBlockedResponse { uids, next_page_token: user_token(next) }))
     }
 }

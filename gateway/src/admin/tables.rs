@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use lapgate_proto::admin::*;
+use serde::Serialize;
 use serde_json::Value;
 use tabwriter::TabWriter;
 
@@ -107,9 +108,50 @@ impl Table for ListSessionsResponse {
     }
 }
 
-impl Table for RevokeResponse {
+#[derive(Serialize)]
+pub struct Revoked {
+    pub revoked: u32,
+    /// Those that ended with a user's pairings, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grants: Option<u32>,
+}
+
+impl Table for Revoked {
     fn rows(&self) -> Vec<Vec<String>> {
-        with_headings("REVOKED", [row![self.revoked]])
+        match self.grants {
+            Some(grants) => with_headings("REVOKED GRANTS", [row![self.revoked, grants]]),
+            None => with_headings("REVOKED", [row![self.revoked]]),
+        }
+    }
+}
+
+impl Table for ListGrantsResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        let row = |it: &Grant| {
+            row![it.id, it.uid, it.client_name, it.scope, time(it.created_at), time(it.renewed_at)]
+        };
+        with_headings("ID UID CLIENT SCOPE CREATED RENEWED", self.grants.iter().map(row))
+    }
+}
+
+impl Table for BlockResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings(
+            "BLOCKED-IN PAIRINGS-ENDED GRANTS-ENDED",
+            [row![self.realms.join(","), self.pairings, self.grants]],
+        )
+    }
+}
+
+impl Table for UnblockResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings("UNBLOCKED-IN", [row![self.realms.join(",")]])
+    }
+}
+
+impl Table for ListBlockedResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings("UID", self.uids.iter().map(|uid| row![uid]))
     }
 }
 

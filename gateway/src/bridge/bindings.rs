@@ -68,7 +68,8 @@ impl Bindings {
 
     pub async fn run(&self, Invocation { tool, action, request }: &Invocation, modern: bool) -> ToolResult {
         match action {
-            Action::Connect { token, url } => self.connect(url.as_deref(), token, request, modern).await,
+            Action::ListTabs => Err(ToolError::NotBound(NoTab::NoHandle)),
+            Action::Connect { token, url, .. } => self.connect(url.as_deref(), token, request, modern).await,
             Action::Disconnect { handle } => {
                 if let Some(handle) = self.chosen(handle, modern) {
                     self.disconnect(&handle).await;

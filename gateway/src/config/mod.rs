@@ -1,6 +1,7 @@
 //! The config file. `docs/configuration.md` describes each key.
 
 pub mod environment;
+mod sign_in;
 pub mod values;
 
 use std::{collections::HashSet, fs, path::Path, path::PathBuf};
@@ -11,9 +12,15 @@ use lapgate_mcp::server::Profile;
 use lapgate_proto::quota::{Bounded, Count, Millis, QuotaSpec, Rate, Size};
 use serde::Deserialize;
 
+pub use self::sign_in::SignInConfig;
 use self::values::*;
 
 pub const DEFAULT_REALM: &str = "default";
+
+/// The built-in authorization server's routes lie under this, which also ends its name as an issuer.
+pub const OAUTH_PATH: &str = "/agent/oauth";
+pub const CONSENT_PATH: &str = "/agent/oauth/authorize";
+pub const WELL_KNOWN_PATH: &str = "/.well-known";
 
 /// Paths that `lapBasePath` and `mcpPath` must leave alone.
 const FIXED_PATHS: [&str; 7] = [
@@ -115,6 +122,9 @@ pub struct RealmConfig {
     pub server_version: String,
     pub connect_description: Option<String>,
     pub result_budget: Option<usize>,
+    pub sign_in: Option<Checked<SignInConfig>>,
+    pub mcp_origins: Vec<Origin>,
+    pub recheck_identity_ms: Millis<0>,
     pub audit_payloads: bool,
 }
 
@@ -138,6 +148,9 @@ impl Default for RealmConfig {
             server_version: "1".into(),
             connect_description: None,
             result_budget: None,
+            sign_in: None,
+            mcp_origins: Vec::new(),
+            recheck_identity_ms: Bounded::of::<0>(),
             audit_payloads: false,
         }
     }
@@ -157,7 +170,17 @@ impl RealmConfig {
             token_ttl_ms: self.token_ttl_ms.get(),
             mcp_path: self.mcp_path.0.clone(),
             audit_payloads: self.audit_payloads,
+            recheck_identity_ms: self.recheck_identity_ms.get(),
+            sign_in: self.sign_in.as_ref().map(|sign_in| sign_in.settings()),
         }
+    }
+
+    pub fn signed_in_path(&self) -> String {
+        format!("{}/me", *self.mcp_path)
+    }
+
+    pub fn requires_sign_in(&self) -> bool {
+        self.sign_in.as_ref().is_some_and(|sign_in| sign_in.required)
     }
 
     pub fn mcp_profile(&self) -> Profile {
@@ -177,6 +200,15 @@ impl Consistent for RealmConfig {
             if let Some(taken) = FIXED_PATHS.into_iter().find(|fixed| is_within(path, fixed)) {
                 return Err(format!("{key} may not be, or lie under, {taken}"));
             }
+            let is_taken = is_within(path, OAUTH_PATH) || is_within(path, WELL_KNOWN_PATH);
+            if self.sign_in.is_some() && is_taken {
+                return Err(format!(
+                    "with signIn, {key} may not lie under {OAUTH_PATH} or {WELL_KNOWN_PATH}"
+                ));
+            }
+        }
+        if self.identity.provider_count() == 0 && self.sign_in.is_some() {
+            return Err("signIn needs an identity, which says whose each tab is".into());
         }
         if is_within(&self.mcp_path, &self.lap_base_path) {
             return Err("mcpPath may not be, or lie under, lapBasePath".into());
@@ -198,6 +230,8 @@ pub struct IdentityConfig {
     pub jwt: Option<JwtConfig>,
     pub forward_auth: Option<ForwardAuthConfig>,
     pub trusted_header: Option<TrustedHeaderConfig>,
+    #[serde(skip)]
+    pub is_demo: bool,
 }
 
 impl IdentityConfig {
@@ -323,6 +357,12 @@ mod tests {
             ("hosts: ['a.example:80']", ["hosts[0]", "no scheme, port"]),
             ("views: {observ: x}", ["views", "one of the 19 tools"]),
             ("identity: {signedCookie: {name: a}}", ["identity", "keyEnv and keyFile"]),
+            ("signIn: {loginUrl: login}", ["signIn.loginUrl", "{returnTo}"]),
+            ("signIn: {audience: a}", ["realms.default.signIn", "set issuer too"]),
+            (
+                "signIn: {clients: {a: {redirectUris: ['http://a.example']}}}",
+                ["redirectUris[0]", "must use https"],
+            ),
         ] {
             let text = format!("realms:\n  default:\n    allowAnonymous: true\n    {line}\n");
             let message = Config::parse(&text).unwrap_err().to_string();

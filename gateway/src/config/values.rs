@@ -66,6 +66,20 @@ text_value!(HttpUrl(Url), "a URL such as `https://id.example.com/path`", urls::h
 
 text_value!(PublicUrl(Url), "a URL such as `https://app.example.com`", urls::base);
 
+// Kept as it was written, since an issuer's name is compared exactly.
+text_value!(IssuerUrl(String), "a URL such as `https://id.example.com/`", |text| {
+    urls::base(text).map(|_| text.to_owned())
+});
+
+text_value!(LoginUrl(String), "a URL or a path such as `/login?next={returnTo}`", |text| {
+    let is_path = text.starts_with('/') && !text.starts_with("//");
+    if is_path { Ok(text.to_owned()) } else { urls::http(text).map(|_| text.to_owned()) }
+});
+
+text_value!(RedirectUri(String), "a URL such as `https://host.example.com/callback`", |text| {
+    urls::redirect(text).map(|_| text.to_owned())
+});
+
 text_value!(Origin(String), "an origin such as `https://app.example.com`", urls::origin);
 
 text_value!(

@@ -12,32 +12,40 @@ use lapgate_core::refusal::Refusal;
 use tower::{Layer, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use super::{assets, origins::Origins, refused::Refused};
+use super::{
+    assets,
+    origins::{Origins, PageAccess},
+    refused::Refused,
+};
 
 const EXPOSED_HEADERS: HeaderValue =
-    HeaderValue::from_static("Mcp-Session-Id, Retry-After, X-LLui-Reconnect");
+    HeaderValue::from_static("Mcp-Session-Id, Retry-After, X-LLui-Reconnect, WWW-Authenticate");
 
 /// Only a request from an allowed page goes through tower-http, which would answer every `OPTIONS` itself,
 /// and with a 200 whatever its origin.
 pub async fn cors(State(origins): State<Arc<Origins>>, request: Request, next: Next) -> Response {
     let (headers, is_options) = (request.headers(), request.method() == Method::OPTIONS);
-    let is_allowed = headers.get(header::ORIGIN).is_some_and(|origin| origins.allows(origin, headers));
+    let access = headers
+        .get(header::ORIGIN)
+        .map_or(PageAccess::None, |origin| origins.access(origin, request.uri().path(), headers));
     let is_preflight = is_options && headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
-    match (is_allowed, is_preflight) {
+    match (access != PageAccess::None, is_preflight) {
         (false, true) => Refused(Refusal::ForeignOrigin).into_response(),
-        (true, true) => (StatusCode::NO_CONTENT, with_cors_headers(request, next).await).into_response(),
+        (true, true) => {
+            (StatusCode::NO_CONTENT, with_cors_headers(access, request, next).await).into_response()
+        }
         // The browser client is for any origin, and says so itself.
         (true, false) if !is_options && !assets::is_client(request.uri().path()) => {
-            with_cors_headers(request, next).await
+            with_cors_headers(access, request, next).await
         }
         (_, false) => next.run(request).await,
     }
 }
 
-async fn with_cors_headers(request: Request, next: Next) -> Response {
+async fn with_cors_headers(access: PageAccess, request: Request, next: Next) -> Response {
     let layer = CorsLayer::new()
         .allow_origin(AllowOrigin::mirror_request())
-        .allow_credentials(true)
+        .allow_credentials(access == PageAccess::WithCookies)
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
         .max_age(Duration::from_secs(600));

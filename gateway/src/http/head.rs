@@ -4,7 +4,11 @@ use std::net::IpAddr;
 
 use axum::{
     extract::{FromRequestParts, Request},
-    http::{HeaderMap, HeaderName, StatusCode, header::AsHeaderName, request::Parts},
+    http::{
+        HeaderMap, HeaderName, StatusCode,
+        header::{AsHeaderName, CONTENT_TYPE},
+        request::Parts,
+    },
 };
 use lapgate_core::traces::{self, Carrier};
 use lapgate_proto::{
@@ -36,6 +40,11 @@ impl<S: Sync> FromRequestParts<S> for Head {
 impl Head {
     pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
         header_text(&self.headers, name)
+    }
+
+    pub fn has_media_type(&self, wanted: &str) -> bool {
+        let media_type = self.header(CONTENT_TYPE).and_then(|value| value.split(';').next());
+        media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case(wanted))
     }
 
     /// From the `_meta` of an MCP message's `params`, failing that from the headers.

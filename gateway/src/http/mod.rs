@@ -18,7 +18,7 @@ pub use self::{
     flood::FloodLimit,
     head::{AddressSource, Head},
     headers::{header_text, strip_bearer},
-    origins::{Origins, is_loopback},
-    refused::{RefusalReason, Refused},
+    origins::Origins,
+    refused::{RefusalReason, Refused, to_the_end},
     room::Room,
 };

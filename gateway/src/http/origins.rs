@@ -1,17 +1,25 @@
 //! A realm's own origin, and which pages may call it.
 
+use std::path::Path;
+
 use axum::http::{HeaderMap, HeaderValue, header};
 use lapgate_core::refusal::Refusal;
-use url::{Host, Origin, Url};
+use url::{Origin, Url};
 
 use super::headers::header_text;
-use crate::config::{Config, RealmConfig};
+use crate::{
+    config::{CONSENT_PATH, Config, OAUTH_PATH, RealmConfig, WELL_KNOWN_PATH},
+    urls::is_loopback,
+};
 
 const MAX_HOST_BYTES: usize = 261;
 
 pub struct Origins {
     /// Empty means only the realm's own.
     allowed: Vec<String>,
+    /// These may call only what an assistant does.
+    for_mcp: Vec<String>,
+    mcp_paths: [String; 2],
     hosts: Vec<String>,
     public_url: Option<Url>,
     is_behind_proxy: bool,
@@ -19,10 +27,26 @@ pub struct Origins {
     is_local: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PageAccess {
+    None,
+    WithoutCookies,
+    WithCookies,
+}
+
+fn check_origin(headers: &HeaderMap, is_allowed: impl Fn(&HeaderValue) -> bool) -> Result<(), Refusal> {
+    match headers.get(header::ORIGIN) {
+        Some(origin) if !origin.is_empty() && !is_allowed(origin) => Err(Refusal::ForeignOrigin),
+        _ => Ok(()),
+    }
+}
+
 impl Origins {
     pub fn new(config: &Config, realm: &RealmConfig, is_local: bool) -> Self {
         Self {
             allowed: realm.allowed_origins.iter().map(|origin| origin.0.clone()).collect(),
+            for_mcp: realm.mcp_origins.iter().map(|origin| origin.0.clone()).collect(),
+            mcp_paths: [realm.mcp_path.0.clone(), realm.signed_in_path()],
             hosts: realm.hosts.iter().map(|host| host.0.clone()).collect(),
             public_url: realm.public_url.as_ref().map(|url| url.0.clone()),
             is_behind_proxy: config.is_behind_proxy(),
@@ -41,18 +65,55 @@ impl Origins {
 
     /// Refuses a request from a page that is not allowed. One with no `Origin` is from no page.
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        match headers.get(header::ORIGIN) {
-            Some(origin) if !origin.is_empty() && !self.allows(origin, headers) => {
-                Err(Refusal::ForeignOrigin)
-            }
-            _ => Ok(()),
+        check_origin(headers, |origin| self.allows(origin, headers))
+    }
+
+    /// As [`Self::check`], for the routes of assistants.
+    pub fn check_assistant(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        check_origin(headers, |origin| self.allows(origin, headers) || self.is_for_mcp(origin))
+    }
+
+    /// Refuses a request from any page but the realm's own, even an allowed one.
+    pub fn check_own(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        check_origin(headers, |origin| self.is_own(origin, headers))
+    }
+
+    fn is_for_mcp(&self, origin: &HeaderValue) -> bool {
+        self.for_mcp.iter().any(|allowed| origin == allowed)
+    }
+
+    /// What a page of this origin may do at this path.
+    pub(super) fn access(&self, origin: &HeaderValue, path: &str, headers: &HeaderMap) -> PageAccess {
+        let is_for_assistants = || {
+            self.mcp_paths.iter().any(|mcp| mcp == path.trim_end_matches('/'))
+                || Path::new(path).starts_with(OAUTH_PATH)
+                || Path::new(path).starts_with(WELL_KNOWN_PATH)
+        };
+        match path {
+            CONSENT_PATH => PageAccess::None,
+            _ if self.allows(origin, headers) => PageAccess::WithCookies,
+            _ if self.is_for_mcp(origin) && is_for_assistants() => PageAccess::WithoutCookies,
+            _ => PageAccess::None,
         }
     }
 
-    pub fn allows(&self, origin: &HeaderValue, headers: &HeaderMap) -> bool {
+    /// Whether [`Self::base_url`] is the realm's by its config, and not just by the word of a request.
+    pub fn vouches_for(&self, base_url: &str) -> bool {
+        let host = || Url::parse(base_url).ok()?.host().map(|host| host.to_owned());
+        self.public_url.is_some()
+            || host().is_some_and(|host| {
+                self.hosts.contains(&host.to_string()) || self.is_local && is_loopback(&host)
+            })
+    }
+
+    fn allows(&self, origin: &HeaderValue, headers: &HeaderMap) -> bool {
         if !self.allowed.is_empty() {
             return self.allowed.iter().any(|allowed| origin == allowed);
         }
+        self.is_own(origin, headers)
+    }
+
+    fn is_own(&self, origin: &HeaderValue, headers: &HeaderMap) -> bool {
         if self.public_url.as_ref().is_some_and(|url| *origin == url.origin().ascii_serialization()) {
             return true;
         }
@@ -75,14 +136,6 @@ impl Origins {
         // A proxy on this machine, such as a tunnel's, passes the public name on.
         headers.contains_key("x-forwarded-host")
             && matches!(direct_origin(headers), Some(Origin::Tuple(_, host, _)) if is_loopback(&host))
-    }
-}
-
-pub fn is_loopback(host: &Host) -> bool {
-    match host {
-        Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
     }
 }
 

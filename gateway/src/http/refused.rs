@@ -19,6 +19,13 @@ pub struct Refused(pub Refusal);
 #[derive(Clone, Copy)]
 pub struct RefusalReason(pub &'static str);
 
+/// Runs `work` in a task of its own, so that a caller who leaves at once cannot leave a revoke half done.
+pub async fn to_the_end<T: Send + 'static, E: From<Refusal> + Send + 'static>(
+    work: impl Future<Output = Result<T, E>> + Send + 'static,
+) -> Result<T, E> {
+    tokio::spawn(work).await.unwrap_or_else(|_| Err(Refusal::Unavailable("the gateway is stopping").into()))
+}
+
 impl From<Refusal> for Refused {
     fn from(refusal: Refusal) -> Self {
         Self(refusal)

@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use axum::http::{HeaderName, StatusCode, header};
-use lapgate_core::{principal::User, refusal::Refusal};
+use lapgate_core::{principal::User, refusal::Refusal, sign_in::is_oauth_secret};
 
 use super::{
     cookies,
     credentials::{PROVIDER_DOWN, sole_value},
 };
-use crate::{config::ForwardAuthConfig, http::Head, outgoing};
+use crate::{
+    config::ForwardAuthConfig,
+    http::{Head, strip_bearer},
+    outgoing,
+};
 
 pub struct ForwardAuth {
     client: reqwest::Client,
@@ -34,7 +38,10 @@ impl ForwardAuth {
             request = request.header(header::COOKIE, cookies);
         }
         for value in head.headers.get_all(header::AUTHORIZATION) {
-            request = request.header(header::AUTHORIZATION, value);
+            // An assistant's token is no one's identity, and is not for the app to see.
+            if !value.to_str().ok().and_then(strip_bearer).is_some_and(is_oauth_secret) {
+                request = request.header(header::AUTHORIZATION, value);
+            }
         }
         let response = request.send().await.map_err(|error| {
             tracing::warn!(error = outgoing::causes(error), "forwardAuth failed");

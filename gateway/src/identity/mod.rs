@@ -1,8 +1,9 @@
-//! Who is at the browser. Only the management routes and the socket ask.
+//! Who is at the browser. Only the management routes, the socket and the consent page ask.
 
 mod cookies;
 mod credentials;
 mod forward_auth;
+pub mod jwks;
 mod jwt;
 mod signed_cookie;
 
@@ -13,9 +14,16 @@ use self::{credentials::sole_value, forward_auth::ForwardAuth, jwt::Jwt, signed_
 use crate::{config::IdentityConfig, http::Head};
 
 const MAX_UID_BYTES: usize = 256;
+const DEMO_UID: &str = "you";
+
+pub fn is_uid(text: &str) -> bool {
+    (1..=MAX_UID_BYTES).contains(&text.len())
+}
 
 pub enum Identity {
     None,
+    /// Whoever reaches the demo, which listens on loopback, is its one user.
+    Demo,
     SignedCookie(Box<SignedCookie>),
     Jwt(Box<Jwt>),
     ForwardAuth(Box<ForwardAuth>),
@@ -33,6 +41,7 @@ impl Identity {
                 Self::ForwardAuth(ForwardAuth::new(auth.clone())?.into())
             }
             IdentityConfig { trusted_header: Some(header), .. } => Self::TrustedHeader(header.name.0.clone()),
+            IdentityConfig { is_demo: true, .. } => Self::Demo,
             _ => Self::None,
         })
     }
@@ -42,11 +51,12 @@ impl Identity {
         let on_socket = |uid: &str| User { uid: uid.to_owned(), on_socket: true };
         let user = match self {
             Self::None => None,
+            Self::Demo => Some(on_socket(DEMO_UID)),
             Self::SignedCookie(cookie) => cookie.uid(&head.headers).as_deref().map(on_socket),
             Self::Jwt(jwt) => jwt.user(&head.headers).await?,
             Self::ForwardAuth(auth) => auth.user(head).await?,
             Self::TrustedHeader(name) => sole_value(&head.headers, name).map(on_socket),
         };
-        Ok(user.filter(|user| (1..=MAX_UID_BYTES).contains(&user.uid.len())))
+        Ok(user.filter(|user| is_uid(&user.uid)))
     }
 }

@@ -24,6 +24,7 @@ use crate::{
 };
 
 pub struct CallRoutes {
+    pub requires_sign_in: bool,
     pub calls: Arc<Calls>,
     pub audit: Arc<Audit>,
 }
@@ -65,6 +66,10 @@ impl CallRoutes {
         let located = self.calls.locate(principal::of_lap_call(head)?).await?;
         subject.tid = Some(located.tid);
         let mut pass = self.calls.admit(located).await?;
+        // After the gate, since a page asks here whether its pairing is still alive.
+        if self.requires_sign_in {
+            return Err(Refusal::SignInRequired);
+        }
         let name = principal::user_agent(head);
         let program = Program { name: name.as_deref(), is_claimed: true, ..Program::default() };
         pass.caller = Some(Caller::of_call(head.address, program));

@@ -1,4 +1,4 @@
-//! What a browser asks on its person's behalf: mint, resume, revoke, and the list of pairings.
+//! What a browser asks on its person's behalf: mint, resume, revoke, and the lists of pairings and grants.
 
 use std::sync::Arc;
 
@@ -16,6 +16,7 @@ use lapgate_core::{
     pairings::{Directory, Found, Issued, Issuer, Revoker},
     principal::Person,
     refusal::Refusal,
+    sockets::Sockets,
 };
 use lapgate_proto::{
     frames::LAP_VERSION,
@@ -23,13 +24,15 @@ use lapgate_proto::{
 };
 use lapgate_store::Tid;
 
+use super::grants::{PersonGrants, SIGN_IN_OFF};
 use crate::{
     http::{
         FloodLimit, Head, Origins, Refused,
         bodies::{MAX_MEMBERS, check_length, json_response, read_body},
+        to_the_end,
     },
     identity::Identity,
-    principal,
+    principal::{self, SOCKET_PROTOCOL},
 };
 
 const MAX_TIDS: usize = 256;
@@ -41,10 +44,13 @@ enum Action {
     Claim,
     Revoke,
     Sessions,
+    Prove,
+    Grants,
 }
 
 impl Action {
-    const ALL: [Self; 5] = [Self::Mint, Self::ResumeList, Self::Claim, Self::Revoke, Self::Sessions];
+    const ALL: [Self; 7] =
+        [Self::Mint, Self::ResumeList, Self::Claim, Self::Revoke, Self::Sessions, Self::Prove, Self::Grants];
 
     fn path(self) -> &'static str {
         match self {
@@ -53,11 +59,13 @@ impl Action {
             Self::Claim => "/agent/resume/claim",
             Self::Revoke => "/agent/revoke",
             Self::Sessions => "/agent/sessions",
+            Self::Prove => "/agent/resume/prove",
+            Self::Grants => "/agent/sessions/grants",
         }
     }
 
     fn method(self) -> &'static str {
-        if self == Self::Sessions { "GET" } else { "POST" }
+        if matches!(self, Self::Sessions | Self::Grants) { "GET" } else { "POST" }
     }
 }
 
@@ -69,6 +77,9 @@ pub struct ManagementRoutes {
     pub issuer: Arc<Issuer>,
     pub directory: Arc<Directory>,
     pub revoker: Arc<Revoker>,
+    pub sockets: Arc<Sockets>,
+    /// `None` if sign-in is off.
+    pub grants: Option<PersonGrants>,
     pub audit: Arc<Audit>,
 }
 
@@ -100,15 +111,17 @@ impl ManagementRoutes {
         if method != action.method() {
             return Err(Refusal::MethodNotAllowed(action.method()).into());
         }
-        // In a task of its own, so that a page which closes at once cannot leave a revoke half done.
-        let task = tokio::spawn(async move { self.answer(action, &head, body).await });
-        let answer = task.await.unwrap_or(Err(Refusal::Unavailable("the gateway is stopping")))?;
+        let answer = to_the_end(async move { self.answer(action, &head, body).await }).await?;
         Ok(json_response(StatusCode::OK, answer))
     }
 
     async fn answer(&self, action: Action, head: &Head, body: Body) -> Result<String, Refusal> {
         self.origins.check(&head.headers)?;
         check_length(&body)?;
+        // Every panel asks, so the identity provider is spared.
+        if action == Action::Grants && self.grants.is_none() {
+            return Ok(SIGN_IN_OFF.into());
+        }
         let person = principal::person(head, &self.identity).await?;
         let body = read_body(body, &head.room, Holder::Address(head.address)).await?;
         let body = String::from_utf8_lossy(&body);
@@ -122,6 +135,8 @@ impl ManagementRoutes {
             Action::Claim => self.claim(&person, head, &body).await,
             Action::Revoke => self.revoke(&person, &body).await,
             Action::Sessions => self.sessions(&person).await,
+            Action::Prove => self.prove(&person, &body).await,
+            Action::Grants => self.list_grants(&person, head).await,
         };
         if let Err(refusal) = &answer {
             let subject = Subject { uid: person.uid(), ..Subject::default() };
@@ -152,6 +167,7 @@ impl ManagementRoutes {
             .value("wsUrl", base_url.replacen("http", "ws", 1) + "/agent/ws")
             .value("lapUrl", format!("{base_url}{}", self.lap_base_path))
             .value("expiresAt", expires_at)
+            .value("socketProtocol", SOCKET_PROTOCOL)
     }
 
     async fn resume_list(&self, person: &Person, body: &Fields<'_>) -> Result<String, Refusal> {
@@ -166,8 +182,20 @@ impl ManagementRoutes {
     }
 
     async fn revoke(&self, person: &Person, body: &Fields<'_>) -> Result<String, Refusal> {
-        self.revoker.revoke_own(person, named_tid(body)?).await?;
+        match (&self.grants, body.text("grant")) {
+            (Some(grants), Some(id)) => grants.revoke(person, &id).await?,
+            _ => self.revoker.revoke_own(person, named_tid(body)?).await?,
+        }
         Ok(r#"{"status":"revoked"}"#.into())
+    }
+
+    async fn prove(&self, person: &Person, body: &Fields<'_>) -> Result<String, Refusal> {
+        Ok(Object::new().value("ticket", self.sockets.prove(person, named_tid(body)?).await?).finish())
+    }
+
+    async fn list_grants(&self, person: &Person, head: &Head) -> Result<String, Refusal> {
+        let grants = self.grants.as_ref().ok_or(Refusal::NotFound)?;
+        grants.list(person, &self.origins.base_url(&head.headers)?).await
     }
 
     async fn sessions(&self, person: &Person) -> Result<String, Refusal> {

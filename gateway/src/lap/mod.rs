@@ -1,6 +1,7 @@
 //! The LAP door: the calls, the management routes and the WebSocket.
 
 mod calls;
+mod grants;
 mod manage;
 mod progress;
 mod socket;
@@ -13,20 +14,26 @@ use std::sync::Arc;
 use axum::Router;
 use lapgate_core::replica::RealmServices;
 
-use self::{calls::CallRoutes, manage::ManagementRoutes, socket::SocketRoute};
+use self::{calls::CallRoutes, grants::PersonGrants, manage::ManagementRoutes, socket::SocketRoute};
 use crate::{
+    config::RealmConfig,
     http::{FloodLimit, Origins},
     identity::Identity,
 };
 
 pub fn routes(
-    base_path: &str,
+    realm: &RealmConfig,
     services: &RealmServices,
     origins: &Arc<Origins>,
     identity: &Arc<Identity>,
     flood_limit: &Arc<FloodLimit>,
 ) -> Router {
-    let calls = CallRoutes { calls: services.calls.clone(), audit: services.audit.clone() };
+    let base_path = realm.lap_base_path.as_str();
+    let calls = CallRoutes {
+        requires_sign_in: realm.requires_sign_in(),
+        calls: services.calls.clone(),
+        audit: services.audit.clone(),
+    };
     let management = ManagementRoutes {
         lap_base_path: base_path.to_owned(),
         origins: origins.clone(),
@@ -35,6 +42,8 @@ pub fn routes(
         issuer: services.issuer.clone(),
         directory: services.directory.clone(),
         revoker: services.revoker.clone(),
+        sockets: services.sockets.clone(),
+        grants: PersonGrants::new(realm, services.sign_in.grants.clone()),
         audit: services.audit.clone(),
     };
     let socket = SocketRoute {

@@ -6,21 +6,21 @@ use axum::{
     Router,
     body::Body,
     extract::{FromRequestParts, Request, State},
-    http::{Uri, header},
+    http::{HeaderValue, Uri, header},
     response::{IntoResponse, Response},
     routing::any,
 };
 use lapgate_core::{
     audit::{Audit, Subject},
     refusal::Refusal,
-    sockets::Sockets,
+    sockets::{Handshake, Sockets},
 };
 
 use super::{upgrade::Upgrade, web_socket::TabSocket};
 use crate::{
     http::{Head, Origins, Refused},
     identity::Identity,
-    principal,
+    principal::{self, SOCKET_PROTOCOL},
 };
 
 const PATH: &str = "/agent/ws";
@@ -62,10 +62,16 @@ impl SocketRoute {
         let token = principal::socket_token(head, uri)?;
         let upgrade = upgrade.ok_or(Refusal::Invalid("this route takes a WebSocket upgrade"))?;
         let has_journal = uri.query().unwrap_or_default().split('&').any(|pair| pair == "journal=1");
-        let admitted =
-            self.sockets.admit(token, has_journal, principal::person(head, &self.identity)).await?;
+        let handshake = Handshake { token, has_journal, ticket: principal::socket_offer(head, "ticket.") };
+        let admitted = self.sockets.admit(handshake, principal::person(head, &self.identity)).await?;
         let room = admitted.frame_room();
         // Boxed, so that the task keeps nothing of the upgrade once it is over.
-        Ok(upgrade.accept(move |wire| Box::pin(admitted.serve(TabSocket::new(wire, room)))))
+        let mut response = upgrade.accept(move |wire| Box::pin(admitted.serve(TabSocket::new(wire, room))));
+        if principal::socket_offer(head, SOCKET_PROTOCOL) == Some("") {
+            response
+                .headers_mut()
+                .insert(header::SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(SOCKET_PROTOCOL));
+        }
+        Ok(response)
     }
 }

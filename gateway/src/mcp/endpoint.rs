@@ -1,4 +1,4 @@
-//! What one realm's MCP endpoint is made of.
+//! What one MCP endpoint of a realm is made of.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use lapgate_core::{
     audit::Audit,
     calls::Calls,
     relay::Relay,
+    replica::SignInServices,
     sessions::{Bindings, Sessions, ToolCalls},
 };
 use lapgate_mcp::{cancel::Cancellations, reading::Budget, server::Server};
@@ -13,18 +14,22 @@ use lapgate_store::Digest;
 
 use crate::{
     http::{FloodLimit, Origins},
+    oauth::Guard,
     telemetry::metrics::Metrics,
 };
 
 pub struct Endpoint {
     pub realm: &'static str,
-    pub server: Server,
+    /// `None` for the open endpoint.
+    pub guard: Option<Guard>,
+    pub server: Arc<Server>,
     pub result_budget: Option<Budget>,
     pub origins: Arc<Origins>,
     pub flood_limit: Arc<FloodLimit>,
     pub sessions: Arc<Sessions>,
     pub bindings: Arc<Bindings>,
     pub tool_calls: Arc<ToolCalls>,
+    pub sign_in: SignInServices,
     pub calls: Arc<Calls>,
     pub audit: Arc<Audit>,
     /// Carries a cancellation to the other replicas.

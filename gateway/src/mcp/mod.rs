@@ -1,5 +1,6 @@
-//! The MCP door: streamable HTTP, with and without sessions, on one path.
+//! The MCP door: streamable HTTP, with and without sessions, open or signed-in.
 
+mod access;
 mod admitted;
 mod endpoint;
 mod pasted;
@@ -7,6 +8,7 @@ mod post;
 mod rejection;
 mod reply;
 mod runner;
+mod signed_in;
 
 use std::sync::Arc;
 
@@ -18,13 +20,15 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
+use lapgate_core::refusal::Refusal;
 use lapgate_mcp::revision;
 use lapgate_proto::jsonrpc::{RpcError, TRANSPORT_ERROR};
 
 pub use self::endpoint::Endpoint;
-use self::rejection::Rejection;
+use self::{access::Entrance, rejection::Rejection};
 use crate::{
     http::{Head, bodies::json_response},
+    oauth::Guard,
     principal,
 };
 
@@ -35,24 +39,74 @@ pub fn routes(path: &str, endpoint: Endpoint) -> Router {
         .with_state(Arc::new(endpoint))
 }
 
-async fn serve(
-    State(endpoint): State<Arc<Endpoint>>,
+async fn serve(State(endpoint): State<Arc<Endpoint>>, method: Method, head: Head, body: Body) -> Response {
+    if let Err(refusal) = endpoint.origins.check_assistant(&head.headers) {
+        return Rejection::from(refusal).into_response();
+    }
+    let Some(guard) = &endpoint.guard else {
+        let entrance = Entrance { endpoint: &endpoint, head: &head, credential: None };
+        return answer(&endpoint, entrance, method, body).await.into_response();
+    };
+    match Box::pin(answer_signed_in(&endpoint, guard, method, &head, body)).await {
+        Err(Rejection::Refused(refusal)) => guard.respond(refusal, &head),
+        answer => answer.into_response(),
+    }
+}
+
+async fn answer_signed_in(
+    endpoint: &Arc<Endpoint>,
+    guard: &Guard,
     method: Method,
-    head: Head,
+    head: &Head,
     body: Body,
 ) -> Result<Response, Rejection> {
-    endpoint.origins.check(&head.headers)?;
-    if method == Method::POST {
-        return post::serve(endpoint, &head, body).await;
+    let credential = guard.credential(head).await.inspect_err(|refusal| {
+        // Every client first comes with no token, to learn where it signs in.
+        if *refusal != Refusal::AuthRequired {
+            endpoint.sign_in.assistants.audit_refusal(head.address, None, refusal);
+        }
+    })?;
+    let entrance = Entrance { endpoint, head, credential: Some(&credential) };
+    let answer = answer(endpoint, entrance, method, body).await;
+    // A good request has its grant checked beside its call. Any other must also hear first that its token is bad.
+    let is_unchecked = match &answer {
+        Ok(response) => response.status() == StatusCode::METHOD_NOT_ALLOWED,
+        Err(Rejection::Refused(refusal)) => *refusal == Refusal::SessionNotFound,
+        Err(_) => true,
+    };
+    if is_unchecked {
+        entrance.check_grant(&credential, None, None).await?;
     }
-    if method == Method::DELETE && !revision::names_modern(&head.headers) {
-        let id = principal::session_id(&head).ok_or(Rejection::NoSessionId)??;
-        // It shares a slow connection to Redis with revoke, and needs no credential.
-        endpoint.flood_limit.check(head.address)?;
-        Box::pin(endpoint.sessions.delete(&id)).await?;
+    answer
+}
+
+async fn answer(
+    endpoint: &Arc<Endpoint>,
+    entrance: Entrance<'_>,
+    method: Method,
+    body: Body,
+) -> Result<Response, Rejection> {
+    if method == Method::POST {
+        return post::serve(endpoint, entrance, body).await;
+    }
+    if method == Method::DELETE && !revision::names_modern(&entrance.head.headers) {
+        Box::pin(end_session(entrance)).await?;
         return Ok(StatusCode::OK.into_response());
     }
     // Nothing is ever pushed, so there is no standing stream to GET. Every client asks, so it is no refusal.
     let error = RpcError::new(TRANSPORT_ERROR, "Method not allowed.").response(None);
     Ok(([("allow", "POST, DELETE")], json_response(StatusCode::METHOD_NOT_ALLOWED, error)).into_response())
+}
+
+async fn end_session(entrance: Entrance<'_>) -> Result<(), Rejection> {
+    let Entrance { endpoint, head, credential } = entrance;
+    let id = principal::session_id(head).ok_or(Rejection::NoSessionId)??;
+    let Some(credential) = credential else {
+        // It shares a slow connection to Redis with revoke, and needs no credential.
+        endpoint.flood_limit.check(head.address)?;
+        return Ok(endpoint.sessions.delete(&id).await?);
+    };
+    let assistant = entrance.check_grant(credential, Some(id), None).await?;
+    endpoint.sign_in.assistants.check_rate(&assistant)?;
+    Ok(endpoint.sign_in.connections.end_session(&assistant).await?)
 }

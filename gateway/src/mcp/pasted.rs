@@ -57,6 +57,7 @@ impl Pasted {
             // The endpoint serves its own tabs only, so it has no use for a url.
             Action::Connect { token, .. } => Box::pin(self.connect(scene, token, request)).await,
             Action::Disconnect { handle } => Box::pin(self.disconnect(scene, handle.as_deref())).await,
+            Action::ListTabs => Err(ToolError::NotConnected(NoTab::NoHandle)),
         }
     }
 

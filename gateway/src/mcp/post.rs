@@ -4,35 +4,32 @@ use std::sync::Arc;
 
 use axum::{
     body::Body,
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderValue, StatusCode},
     response::Response,
 };
 use futures_util::future::join_all;
 use lapgate_core::{
     buffers::{Holder, SHORT_TEXT_BYTES},
-    caller::plain_name,
-    principal::Client,
     refusal::Refusal,
-    sessions::{Need, NextCall, Resumed, SessionId},
+    sessions::{NextCall, SessionId},
     traces,
 };
 use lapgate_mcp::{
     exchange::{Exchange, progress_token},
     invocation::{Action, Invocation},
     revision::{self, LAST_WITH_BATCHES, LEGACY, VERSION_HEADER},
-    tools::{self, Tool, Work},
 };
 use lapgate_proto::{
-    jsonrpc::{self, INVALID_REQUEST, METHOD_NOT_FOUND, Message, Payload, RpcError},
+    jsonrpc::{self, METHOD_NOT_FOUND, Message, Payload},
     lap::Call,
     text::clip,
 };
 use tracing::{Instrument, Span};
 
 use super::{
+    access::{Access, Entrance, Session},
     endpoint::Endpoint,
-    pasted::Pasted,
-    rejection::{Rejection, transport_error},
+    rejection::{Rejection, invalid_request, transport_error},
     reply::Accepted,
     runner::Runner,
 };
@@ -48,31 +45,38 @@ use crate::{
 const BATCHED_MESSAGE_BYTES: usize = 4 * SHORT_TEXT_BYTES;
 
 struct Post<'a> {
-    endpoint: Arc<Endpoint>,
+    endpoint: &'a Arc<Endpoint>,
     head: &'a Head,
-    client: Client,
+    entrance: Entrance<'a>,
     accepted: Accepted,
 }
 
-pub async fn serve(endpoint: Arc<Endpoint>, head: &Head, body: Body) -> Result<Response, Rejection> {
-    let body = read_body(body, &head.room, Holder::Address(head.address)).await?;
-    answer(endpoint, head, &body).await.map_err(|rejection| rejection.in_reply_to(&body))
+pub async fn serve(
+    endpoint: &Arc<Endpoint>,
+    entrance: Entrance<'_>,
+    body: Body,
+) -> Result<Response, Rejection> {
+    let body = read_body(body, &entrance.head.room, Holder::Address(entrance.head.address)).await?;
+    answer(endpoint, entrance, &body).await.map_err(|rejection| rejection.in_reply_to(&body))
 }
 
-async fn answer(endpoint: Arc<Endpoint>, head: &Head, body: &[u8]) -> Result<Response, Rejection> {
+async fn answer(
+    endpoint: &Arc<Endpoint>,
+    entrance: Entrance<'_>,
+    body: &[u8],
+) -> Result<Response, Rejection> {
+    let head = entrance.head;
     let Some(accepted) = Accepted::of(&head.headers) else {
         let message = "Not Acceptable: accept application/json or text/event-stream";
         return Err(transport_error(StatusCode::NOT_ACCEPTABLE, message));
     };
-    let media_type =
-        head.header(header::CONTENT_TYPE).and_then(|value| value.split(';').next()).unwrap_or_default();
-    if !media_type.trim().eq_ignore_ascii_case("application/json") {
+    if !head.has_media_type("application/json") {
         let message = "Unsupported Media Type: send application/json";
         return Err(transport_error(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
     }
-    let post = Post { endpoint, head, client: principal::mcp_client(head), accepted };
+    let post = Post { endpoint, head, entrance, accepted };
     match Payload::parse(body)? {
-        Payload::One(message) => post.answer_one(&message).instrument(span_for(head, &message)).await,
+        Payload::One(message) => post.answer_one(&message).instrument(span_for(entrance, &message)).await,
         Payload::Batch(messages) => Box::pin(post.answer_batch(&messages)).await,
     }
 }
@@ -82,25 +86,19 @@ impl Post<'_> {
         let modern = revision::names_modern(&self.head.headers) || revision::is_modern(message);
         let exchange = self.understand(message, modern)?;
         let is_initialize = message.method == "initialize" && message.id.is_some();
-        let name = revision::client_name(message).and_then(|name| plain_name(&name));
-        let (mut session, mut new_session_id) = (None, None);
-        if modern {
+        let session = if modern {
             self.check_modern(message, &exchange)?;
-            if self.client.token.is_some() {
-                Box::pin(self.endpoint.sessions.check_token(self.client)).await?;
-            }
+            Session::None
         } else if is_initialize && principal::session_id(self.head).is_none() {
-            let revision = revision::negotiate(&message.params)?;
-            new_session_id = Some(
-                Box::pin(self.endpoint.sessions.open(self.client, revision as u8, name.as_deref())).await?,
-            );
+            Session::New(revision::negotiate(&message.params)? as u8)
         } else {
-            let (id, _) = self.named_session()?;
-            session = Some(self.resume(id, std::slice::from_ref(message), next_call_of(&exchange)).await?);
-        }
+            Session::Named(self.named_session()?.0)
+        };
+        let (access, new_session_id) =
+            self.entrance.admit(session, std::slice::from_ref(message), next_call_of(&exchange)).await?;
 
-        let outlives_request = session.is_some() && sends_message(&exchange);
-        let runner = self.runner(session, name);
+        let outlives_request = session.id().is_some() && sends_message(&exchange);
+        let runner = self.runner(session.id(), access);
         let work = async move { runner.carry_out(exchange).await }.in_current_span();
         let mut response =
             self.accepted.reply(progress_token(message), detached_if(outlives_request, work)).await;
@@ -123,12 +121,12 @@ impl Post<'_> {
         self.take_room(messages.len() * BATCHED_MESSAGE_BYTES)?;
         let mut exchanges = Vec::new();
         for message in messages {
-            exchanges.push((self.understand(message, false)?, span_for(self.head, message)));
+            exchanges.push((self.understand(message, false)?, span_for(self.entrance, message)));
         }
-        let session = self.resume(id, messages, None).await?;
+        let (access, _) = self.entrance.admit(Session::Named(id), messages, None).await?;
 
         let outlives_request = exchanges.iter().any(|(exchange, _)| sends_message(exchange));
-        let runner = self.runner(Some(session), None);
+        let runner = self.runner(Some(id), access);
         let work = async move {
             let running =
                 exchanges.into_iter().map(|(exchange, span)| runner.carry_out(exchange).instrument(span));
@@ -137,18 +135,8 @@ impl Post<'_> {
         Ok(self.accepted.reply(None, detached_if(outlives_request, work)).await)
     }
 
-    fn runner(&self, session: Option<Resumed>, name: Option<String>) -> Runner {
-        Runner {
-            endpoint: self.endpoint.clone(),
-            room: self.head.room.clone(),
-            session: session.as_ref().map(|session| session.id),
-            access: Pasted {
-                client: self.client,
-                session,
-                name,
-                user_agent: principal::user_agent(self.head),
-            },
-        }
+    fn runner(&self, session: Option<SessionId>, access: Access) -> Runner {
+        Runner { endpoint: self.endpoint.clone(), room: self.head.room.clone(), session, access }
     }
 
     fn take_room(&self, bytes: usize) -> Result<(), Refusal> {
@@ -201,27 +189,6 @@ impl Post<'_> {
         }
         Ok((id, version))
     }
-
-    async fn resume(
-        &self,
-        id: SessionId,
-        messages: &[Message<'_>],
-        next_call: Option<NextCall>,
-    ) -> Result<Resumed, Rejection> {
-        let Endpoint { sessions, tool_calls, .. } = &*self.endpoint;
-        let need = messages.iter().map(need_of).max().unwrap_or(Need::LiveSession);
-        let session = tool_calls.resume(self.client, id, need, next_call).await?;
-        if messages.iter().any(|message| message.method == "initialize") {
-            return Err(invalid_request("Server already initialized").into());
-        }
-        for message in messages {
-            if message.method != "tools/call" {
-                sessions.check_rate(&id)?;
-            }
-        }
-        tool_calls.demote_if_expired(&session).await.map_err(Refusal::from)?;
-        Ok(session)
-    }
 }
 
 /// Dropping a message cancels its action. A client with a session cancels by a notification, and not by hanging up.
@@ -239,25 +206,6 @@ fn sends_message(exchange: &Exchange) -> bool {
     )
 }
 
-fn invalid_request(why: &str) -> RpcError {
-    RpcError::new(INVALID_REQUEST, format!("Invalid Request: {why}"))
-}
-
-fn tool_of(message: &Message<'_>) -> Option<&'static Tool> {
-    if message.method != "tools/call" {
-        return None;
-    }
-    tools::find(&message.params.text("name")?)
-}
-
-fn need_of(message: &Message<'_>) -> Need {
-    match tool_of(message) {
-        Some(tool) if tool.work == Work::Connect => Need::Rescue,
-        _ if message.method == "tools/call" || message.id.is_none() => Need::IssuedId,
-        _ => Need::LiveSession,
-    }
-}
-
 fn next_call_of(exchange: &Exchange) -> Option<NextCall> {
     match exchange {
         Exchange::Tool(_, Invocation { action: Action::Call { handle, .. }, .. }) => {
@@ -268,8 +216,8 @@ fn next_call_of(exchange: &Exchange) -> Option<NextCall> {
 }
 
 /// Named from a fixed set, never by the caller's own text.
-fn span_for(head: &Head, message: &Message<'_>) -> Span {
-    let (verb, subject) = match tool_of(message) {
+fn span_for(Entrance { endpoint, head, .. }: Entrance<'_>, message: &Message<'_>) -> Span {
+    let (verb, subject) = match endpoint.server.tool_of(message) {
         Some(tool) => ("tools/call", tool.name),
         None if message.method == "initialize" => ("mcp", "initialize"),
         None => ("mcp", "request"),

@@ -5,7 +5,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use lapgate_core::refusal::Refusal;
-use lapgate_proto::jsonrpc::{self, RpcError, TRANSPORT_ERROR};
+use lapgate_proto::jsonrpc::{self, INVALID_REQUEST, RpcError, TRANSPORT_ERROR};
 
 use crate::http::{RefusalReason, Refused, bodies::json_response};
 
@@ -58,6 +58,10 @@ impl IntoResponse for Rejection {
         response.extensions_mut().insert(RefusalReason("invalid"));
         response
     }
+}
+
+pub fn invalid_request(why: &str) -> RpcError {
+    RpcError::new(INVALID_REQUEST, format!("Invalid Request: {why}"))
 }
 
 pub fn transport_error(status: StatusCode, message: impl Into<String>) -> Rejection {

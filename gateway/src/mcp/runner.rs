@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lapgate_core::sessions::SessionId;
 use lapgate_mcp::{exchange::Exchange, invocation::Invocation, results::ToolResult};
 
-use super::{admitted::Scene, endpoint::Endpoint, pasted::Pasted};
+use super::{access::Access, admitted::Scene, endpoint::Endpoint, signed_in};
 use crate::http::Room;
 
 pub struct Runner {
@@ -13,7 +13,7 @@ pub struct Runner {
     pub room: Room,
     /// `None` in revision 2026-07-28.
     pub session: Option<SessionId>,
-    pub access: Pasted,
+    pub access: Access,
 }
 
 impl Runner {
@@ -47,6 +47,9 @@ impl Runner {
 
     async fn run(&self, invocation: &Invocation) -> ToolResult {
         let scene = Scene { endpoint: &self.endpoint, room: &self.room };
-        self.access.run(scene, invocation).await
+        match &self.access {
+            Access::Pasted(pasted) => pasted.run(scene, invocation).await,
+            Access::SignedIn(assistant) => signed_in::run(scene, assistant, invocation).await,
+        }
     }
 }

@@ -39,9 +39,13 @@ const COLLECT_INTERVAL: Duration = Duration::from_secs(2);
 pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     // What can be wrong with the settings is found before anything listens.
     let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let (keyring, admin_token) = (options.keyring()?, options::admin_token()?);
+    let (keyring, admin_token) = (Arc::new(options.keyring()?), options::admin_token()?);
     let (server_tls, client_tls) = options.grpc_tls()?.unzip();
-    let prepared = Prepared::all(&config, &Arc::new(Apps::load(options.apps.as_deref())?))?;
+    // An address that does not resolve is reported as it is bound.
+    let listen = lookup_host(&options.listen).await.ok().and_then(|mut addresses| addresses.next());
+    let is_local = listen.is_some_and(|address| address.ip().is_loopback());
+    let prepared =
+        Prepared::all(&config, &Arc::new(Apps::load(options.apps.as_deref())?), &keyring, is_local)?;
     let metrics = Arc::new(Metrics::new());
     let redis = options.redis_store(&metrics)?.map(Arc::new);
     fit_to_file_limit(&mut config)?;
@@ -51,7 +55,6 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     let (grpc_listener, grpc) = bind("--grpc-listen", &options.grpc_listen).await?;
     let (ops_listener, ops) = bind("--ops-listen", &options.ops_listen).await?;
     let id = new_replica_id(&options.advertised(grpc)?);
-    let is_local = address.ip().is_loopback();
 
     let (audit, audit_guard) = config.audit.then(StdoutAudit::start).unzip();
     let audit = audit.map(Arc::new);
@@ -65,7 +68,7 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         id: id.clone(),
         realms: config.each_realm().map(|(name, realm)| realm.settings(name)).collect(),
         ping_interval: Duration::from_millis(config.ping_interval_ms.get()),
-        keyring: Arc::new(keyring),
+        keyring,
         buffers: buffers.clone(),
         store: back_end.clone(),
         log_storage: back_end.clone(),
@@ -83,13 +86,8 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         metrics.declare_realm(realm.name);
     }
 
-    let sites = Sites {
-        config: &config,
-        replica: &replica,
-        metrics: &metrics,
-        cancellations: &cancellations,
-        is_local,
-    };
+    let sites =
+        Sites { config: &config, replica: &replica, metrics: &metrics, cancellations: &cancellations };
     let connections = OpenConnections::new(config.max_connections.get());
     let stopping = replica.life.stopping.clone();
     let servers = [

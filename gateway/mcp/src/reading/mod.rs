@@ -84,7 +84,8 @@ impl Request {
         self.present(answer, reader).await
     }
 
-    async fn present(self, answer: String, reader: &mut Reader) -> ToolResult {
+    /// Picks and cuts an answer.
+    pub async fn present(self, answer: String, reader: &mut Reader) -> ToolResult {
         if answer.len() <= LONGEST_INLINE {
             return Ok(result::present(&self, &answer, reader));
         }

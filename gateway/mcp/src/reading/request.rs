@@ -51,7 +51,7 @@ impl Request {
     pub(super) fn route(&self) -> Route {
         match self.tool.work {
             Work::Call(route) => route,
-            Work::Connect => Route::Observe,
+            Work::Connect | Work::ListTabs => Route::Observe,
             Work::Disconnect => Route::Leave,
         }
     }

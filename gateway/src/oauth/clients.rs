@@ -1,0 +1,129 @@
+//! Who a `client_id` is: one from the config, one that registered itself, or a metadata document's URL.
+
+use std::{collections::HashMap, sync::Arc};
+
+use anyhow::{Context, Result};
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use lapgate_core::{
+    caller::plain_name,
+    keyring::{Keyring, Purpose, Signature},
+    realm::SignInSettings,
+};
+use lapgate_store::Digest;
+
+use super::{
+    documents::{self, Documents},
+    error::OAuthError,
+};
+use crate::config::{SignInConfig, environment};
+
+/// Then in base64url a signature, and the name and each redirect URI on a line of its own. So nothing is stored.
+const REGISTERED_PREFIX: &str = "lgc_";
+const NO_NAME: &str = "An unnamed assistant";
+
+#[derive(Clone)]
+pub struct Client {
+    pub name: String,
+    pub redirect_uris: Vec<String>,
+    pub source: Source,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    Config,
+    /// From this host.
+    Document(String),
+    Registration,
+}
+
+pub struct Clients {
+    pub keyring: Arc<Keyring>,
+    pub realm: String,
+    settings: SignInSettings,
+    /// With the hash of its secret, if it has one.
+    configured: HashMap<String, (Client, Option<Digest>)>,
+    documents: Documents,
+}
+
+fn name_or_none(name: &str) -> String {
+    plain_name(name).unwrap_or_else(|| NO_NAME.into())
+}
+
+impl Clients {
+    pub fn new(config: &SignInConfig, keyring: Arc<Keyring>, realm: &str) -> Result<Self> {
+        let mut configured = HashMap::new();
+        for (id, client) in &config.clients.0 {
+            let read_secret = |variable: &String| {
+                environment::secret(variable)?.with_context(|| {
+                    format!("the variable {variable}, named by clients.{id}.secretEnv, is not set")
+                })
+            };
+            let secret = client.secret_env.as_ref().map(read_secret).transpose()?;
+            let name = name_or_none(client.name.as_ref().unwrap_or(id));
+            let redirect_uris = client.redirect_uris.iter().map(|uri| uri.0.clone()).collect();
+            configured.insert(
+                id.clone(),
+                (Client { name, redirect_uris, source: Source::Config }, secret.map(Digest::of)),
+            );
+        }
+        let documents = Documents::new(&config.allowed_clients)?;
+        Ok(Self { keyring, realm: realm.into(), settings: config.settings(), configured, documents })
+    }
+
+    /// The same metadata gives the same id.
+    pub fn register(&self, name: &str, redirect_uris: &[String]) -> (String, Client) {
+        let client = Client {
+            name: name_or_none(name),
+            redirect_uris: redirect_uris.into(),
+            source: Source::Registration,
+        };
+        let lines = format!("{}\n{}", client.name, redirect_uris.join("\n"));
+        let signature = self.keyring.sign(Purpose::ClientId, format!("{} {lines}", self.realm).as_bytes());
+        let id = REGISTERED_PREFIX.to_owned()
+            + &BASE64_URL_SAFE_NO_PAD.encode([&signature, lines.as_bytes()].concat());
+        (id, client)
+    }
+
+    fn registered(&self, id: &str) -> Option<Client> {
+        let bytes = BASE64_URL_SAFE_NO_PAD.decode(id.strip_prefix(REGISTERED_PREFIX)?).ok()?;
+        let (signature, lines) = bytes.split_at_checked(size_of::<Signature>())?;
+        let lines = str::from_utf8(lines).ok()?;
+        if !self.keyring.verify(Purpose::ClientId, format!("{} {lines}", self.realm).as_bytes(), signature) {
+            return None;
+        }
+        let mut lines = lines.lines().map(String::from);
+        Some(Client { name: lines.next()?, redirect_uris: lines.collect(), source: Source::Registration })
+    }
+
+    pub async fn find(&self, id: &str) -> Result<Client, OAuthError> {
+        if !self.settings.allows_client(id) {
+            return Err(OAuthError::new("unauthorized_client", "this app does not allow this client"));
+        }
+        if let Some(client) =
+            self.configured.get(id).map(|(client, _)| client.clone()).or_else(|| self.registered(id))
+        {
+            return Ok(client);
+        }
+        let unknown =
+            "this client is not registered here; remove the connector from the assistant, and add it again";
+        let url = documents::url_of(id).ok_or_else(|| OAuthError::new("invalid_client", unknown))?;
+        let document = self.documents.get(&url).await?;
+        Ok(Client {
+            name: name_or_none(&document.client_name),
+            redirect_uris: document.redirect_uris.clone(),
+            source: Source::Document(url.host_str().unwrap_or_default().into()),
+        })
+    }
+
+    /// Whether a consent could be asked for under this id, as far as that is known without a fetch.
+    pub fn is_known(&self, id: &str) -> bool {
+        self.configured.contains_key(id) || self.registered(id).is_some() || documents::url_of(id).is_some()
+    }
+
+    /// True of any secret, or none, for a client that has none.
+    pub fn has_secret(&self, id: &str, given: Option<&str>) -> bool {
+        let Some((_, Some(secret))) = self.configured.get(id) else { return true };
+        verify_slices_are_equal(&Digest::of(given.unwrap_or_default()).0, &secret.0).is_ok()
+    }
+}
