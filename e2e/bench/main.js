@@ -15,6 +15,7 @@ import * as memory from './parts/memory.js'
 import * as pressure from './parts/pressure.js'
 import * as reading from './parts/reading.js'
 import * as scaling from './parts/scaling.js'
+import * as signIn from './parts/sign-in.js'
 import * as spread from './parts/spread.js'
 import * as state from './parts/state.js'
 import * as tabs from './parts/tabs.js'
@@ -24,7 +25,9 @@ import { help, parseSettings } from './settings.js'
  * Memory comes first, while the peer's heap is still small.
  * @type {Record<string, { about: string, run(bench: import('./part.js').Bench): Promise<void> }>}
  */
-const PARTS = { memory, cpu, latency, tabs, scaling, state, reading, cutting, spread, ledger, admission, pressure }
+const PARTS = {
+  memory, cpu, 'sign-in': signIn, latency, tabs, scaling, state, reading, cutting, spread, ledger, admission, pressure,
+}
 
 /** @param {import('./part.js').Figure} figure */
 function figureLine({ name, value, unit, target, met }) {

@@ -27,9 +27,9 @@ const ROOMY_QUOTA = { maxSessions: 1_000_000, maxUnauthenticatedSessions: 1_000_
  * @param {Kind} kind
  * @returns {Promise<Server>}
  */
-export async function startServer({ scope, settings: { peer } }, kind, quota = {}) {
+export async function startServer({ scope, settings: { peer } }, kind, quota = {}, realm = {}) {
   if (kind === 'peer' && peer) return { tabUrl: peer.url, agentUrl: peer.url, pids: peer.pids }
-  const options = { config: { audit: false }, quota: { ...ROOMY_QUOTA, ...quota } }
+  const options = { config: { audit: false }, realm, quota: { ...ROOMY_QUOTA, ...quota } }
   if (kind === 'embedded') {
     const gateway = await startGateway(scope, options)
     return { tabUrl: gateway.url, agentUrl: gateway.url, pids: [gateway.pid], gateway }

@@ -67,6 +67,6 @@ test('every part of the benchmark runs, beside a peer', async (t) => {
   const { code, text, read } = await runTool('bench', ...brief, `--peer=${peer.url}`, `--peer-pid=${peer.pid}`)
   assert.equal(code, 0, text)
   const parts = Object.entries(JSON.parse(read('bench.json')).parts)
-  assert.deepEqual(parts.filter(([, { figures }]) => figures.length).length, 12)
+  assert.deepEqual(parts.filter(([, { figures }]) => figures.length).length, 13)
   assert.match(read('bench.svg'), /CPU per MCP get_state/)
 })
