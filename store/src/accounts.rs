@@ -22,6 +22,8 @@ pub enum List {
     Tabs,
     Handles,
     Sessions,
+    /// Of a pairing, not of a user: who asked for its cards.
+    Askers,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -73,8 +73,8 @@ impl Caller {
         Self(Object::reopen(self.json().into()).value("revoked", true).finish().into())
     }
 
-    /// An older replica relays none.
-    pub(crate) fn from_peer(json: &str) -> Option<Self> {
+    /// As a replica wrote it. An older one relays none.
+    pub(crate) fn from_json(json: &str) -> Option<Self> {
         if json.is_empty() { None } else { Some(Self(json.into())) }
     }
 

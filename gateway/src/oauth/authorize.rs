@@ -16,8 +16,7 @@ use lapgate_core::{
     sign_in::{ClientInfo, Consent, Grants, Scope},
     ticket,
 };
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use super::{
     clients::{Client, Clients, Source},
@@ -167,7 +166,7 @@ impl ConsentRoute {
             self.resources.url_of(CONSENT_PATH, &request.head.headers)?,
             request.query
         );
-        let return_to = utf8_percent_encode(&here, NON_ALPHANUMERIC).to_string();
+        let return_to: String = form_urlencoded::byte_serialize(here.as_bytes()).collect();
         let login = self.login_url.as_ref().map(|url| url.replace("{returnTo}", &return_to));
         // A path becomes a whole URL, and any letter one that a header can hold.
         let login = login.and_then(|login| Url::parse(&here).ok()?.join(&login).ok());

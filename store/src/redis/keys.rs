@@ -61,6 +61,7 @@ fn list_name(list: List) -> &'static str {
         List::Tabs => "tabs",
         List::Handles => "handles",
         List::Sessions => "sessions",
+        List::Askers => "askers",
     }
 }
 

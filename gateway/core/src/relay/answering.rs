@@ -84,7 +84,7 @@ async fn run(tabs: Arc<Tabs>, relayed: relay::Call) -> Outcome {
     let patience = Duration::from_millis(relayed.wait_ms.into());
     let from = Carrier { parent: relayed.traceparent, state: relayed.tracestate };
     let span = traces::server_span("relayed", call.route().path(), from);
-    let caller = Caller::from_peer(&relayed.caller);
+    let caller = Caller::from_json(&relayed.caller);
     tabs.run(TabCall { socket, call: &call, patience, is_first: relayed.activate, caller: caller.as_ref() })
         .instrument(span)
         .await

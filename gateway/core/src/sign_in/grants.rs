@@ -23,6 +23,7 @@ use crate::{
 };
 
 const CODE_TTL_MS: u64 = 60_000;
+const SPARE_CODES: u64 = 4;
 pub const ISSUER_HAS_GRANTS: &str =
     "this realm's grants belong to its signIn.issuer; revoke them there, or block the user";
 
@@ -130,14 +131,9 @@ impl Grants {
     ) -> Result<bool, Refusal> {
         let (accounts, account) = (&self.realm.accounts, self.realm.account(Digest::of(&grant.uid)));
         accounts.index_user(account, UserIndex::WithGrants, GRANT_TTL_MS).await?;
-        let write = EntryWrite {
-            list: List::Grants,
-            name: id,
-            text: &grant.text(),
-            ttl_ms,
-            cap: MAX_GRANTS_PER_USER,
-            replacing,
-        };
+        // A code that is never redeemed should cost no grant its place.
+        let cap = MAX_GRANTS_PER_USER + if ttl_ms == CODE_TTL_MS { SPARE_CODES } else { 0 };
+        let write = EntryWrite { list: List::Grants, name: id, text: &grant.text(), ttl_ms, cap, replacing };
         let made_way = match accounts.write_entry(account, write).await? {
             EntryWritten::Done(made_way) => made_way,
             EntryWritten::Changed => return Ok(false),

@@ -1,5 +1,5 @@
 //! Who sent each of a tab's unfinished messages, so that what the tab says of one later is audited under them.
-//! It lasts as long as the socket. After that, a line is tied to its first by its `confirmId` or `actionId`.
+//! It lasts as long as the socket. After that, a line is tied to its first by its `actionId`.
 
 use std::collections::VecDeque;
 

@@ -97,7 +97,7 @@ fn note_message_result(
         ("pending-confirmation", Some(confirm_id)) => {
             audit("confirm-proposed", "confirmId", &confirm_id);
             askers.note(&confirm_id, caller);
-            tab.records.keep_proposal(&confirm_id, variant);
+            tab.records.keep_proposal(&confirm_id, variant, caller.cloned());
         }
         _ => return Err(Failure::internal(&format!("unexpected browser status: {}", clip(&status)))),
     }

@@ -2,6 +2,7 @@
 
 mod askers;
 mod calls;
+mod card_askers;
 mod descriptions;
 mod ending;
 mod inbound;

@@ -10,6 +10,7 @@ use lapgate_store::{Confirm, Digest, LOG_ENTRIES, StoreError, Tid};
 use parking_lot::Mutex;
 
 use super::{
+    card_askers,
     services::TabServices,
     unsaved::{ConfirmWrite, DecisionLine, Queued, Unsaved},
 };
@@ -108,10 +109,10 @@ impl Records {
         had_room
     }
 
-    pub fn keep_proposal(self: &Arc<Self>, confirm_id: &str, variant: &str) {
+    pub fn keep_proposal(self: &Arc<Self>, confirm_id: &str, variant: &str, asker: Option<Caller>) {
         let id = Digest::of(confirm_id);
         let Some(sealed) = self.seal(&id.0, variant) else { return };
-        self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Proposed(sealed), line: None }, false);
+        self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Proposed(sealed), asker, line: None }, false);
     }
 
     pub fn keep_decision(self: &Arc<Self>, decision: Decision<'_>) {
@@ -119,8 +120,11 @@ impl Records {
         let Some(sealed) = self.seal(&id.0, decision.verdict) else { return };
         let event = if decision.approved { "confirm-approved" } else { "confirm-rejected" };
         let detail = decision.audit_detail.value("confirmId", clip(decision.confirm_id));
-        let line = Some(DecisionLine { event, detail, asker: decision.asker });
-        self.keep_confirm(ConfirmWrite { id, confirm: Confirm::Decided(sealed), line }, !decision.is_awaited);
+        let line = Some(DecisionLine { event, detail });
+        self.keep_confirm(
+            ConfirmWrite { id, confirm: Confirm::Decided(sealed), asker: decision.asker, line },
+            !decision.is_awaited,
+        );
     }
 
     fn keep_confirm(self: &Arc<Self>, write: ConfirmWrite, needs_proposal: bool) {
@@ -189,14 +193,21 @@ impl Records {
 
     async fn write_confirm(&self, write: &ConfirmWrite) -> Result<(), StoreError> {
         let realm = &self.services.realm;
+        let is_audited = self.services.audit.is_on();
+        if let (Confirm::Proposed(_), Some(asker), true) = (&write.confirm, &write.asker, is_audited) {
+            card_askers::write(realm, self.tid, write.id, asker).await?;
+        }
         let before = realm.store.put_confirm(realm.key(self.tid), write.id, &write.confirm).await?;
-        let Some(DecisionLine { event, detail, asker }) = &write.line else { return Ok(()) };
+        let Some(DecisionLine { event, detail }) = write.line.as_ref().filter(|_| is_audited) else {
+            return Ok(());
+        };
         let variant = match before {
             // Only the first decision counts, and it has been audited.
             Some(Confirm::Decided(_)) => return Ok(()),
             Some(Confirm::Proposed(sealed)) => self.open(&write.id.0, &sealed),
             None => None,
         };
+        let asker = card_askers::take(realm, self.tid, write.id).await.or(write.asker.clone());
         let subject = Subject { tid: Some(self.tid), uid: self.uid.as_deref(), caller: asker.as_ref() };
         self.services.audit.record(subject, event, |_| detail.clone().value_if_some("variant", variant));
         Ok(())

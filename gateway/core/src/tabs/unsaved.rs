@@ -13,6 +13,8 @@ const CONFIRM_WRITE_BYTES: usize = 4096;
 pub struct ConfirmWrite {
     pub id: Digest,
     pub confirm: Confirm,
+    /// Who asked for the card, if this socket knows.
+    pub asker: Option<Caller>,
     pub line: Option<DecisionLine>,
 }
 
@@ -21,8 +23,6 @@ pub struct DecisionLine {
     pub event: &'static str,
     /// All but the variant.
     pub detail: Object,
-    /// Who asked for what was decided.
-    pub asker: Option<Caller>,
 }
 
 #[derive(Clone)]
