@@ -32,6 +32,7 @@ impl KeyExtractor for ByAddress {
 
 /// The layer and [`Self::check`] draw on the same buckets.
 pub struct FloodLimit {
+    pub rate: Rate,
     config: Arc<GovernorConfig<ByAddress, NoOpMiddleware>>,
     limiter: Limiter<IpAddr>,
 }
@@ -45,7 +46,7 @@ impl FloodLimit {
             .key_extractor(ByAddress)
             .finish()
             .context("floodRate must be above zero")?;
-        Ok(Self { limiter: Limiter::sharing(config.limiter().clone()), config: Arc::new(config) })
+        Ok(Self { rate, limiter: Limiter::sharing(config.limiter().clone()), config: Arc::new(config) })
     }
 
     pub fn check(&self, address: IpAddr) -> Result<(), Refusal> {

@@ -97,6 +97,11 @@ impl Origins {
         }
     }
 
+    /// Whether there is any URL that it [vouches for](Self::vouches_for).
+    pub fn knows_own_name(&self) -> bool {
+        self.public_url.is_some() || !self.hosts.is_empty() || self.is_local
+    }
+
     /// Whether [`Self::base_url`] is the realm's by its config, and not just by the word of a request.
     pub fn vouches_for(&self, base_url: &str) -> bool {
         let host = || Url::parse(base_url).ok()?.host().map(|host| host.to_owned());

@@ -1,6 +1,6 @@
 //! The authorization endpoint: it asks the person at the browser, and sends their answer to the client.
 
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     Router,
@@ -13,6 +13,7 @@ use axum::{
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use lapgate_core::{
     keyring::Purpose,
+    limiter::Limiter,
     sign_in::{ClientInfo, Consent, Grants, Scope},
     ticket,
 };
@@ -26,12 +27,7 @@ use super::{
     redirect::Redirect,
     resources::Resources,
 };
-use crate::{
-    config::CONSENT_PATH,
-    http::{FloodLimit, Head},
-    identity::Identity,
-    principal,
-};
+use crate::{config::CONSENT_PATH, http::Head, identity::Identity, principal};
 
 const FORM_LIFE_MS: u64 = 1_800_000;
 const MAX_QUERY_BYTES: usize = 8 * 1024;
@@ -42,7 +38,7 @@ pub struct ConsentRoute {
     pub resources: Arc<Resources>,
     pub clients: Arc<Clients>,
     pub identity: Arc<Identity>,
-    pub flood_limit: Arc<FloodLimit>,
+    pub requests: Limiter<IpAddr>,
     pub grants: Arc<Grants>,
     pub login_url: Option<String>,
 }
@@ -77,7 +73,7 @@ impl ConsentRoute {
 
     /// An error is shown to the person, since it may be that no redirect can be trusted.
     async fn answer(&self, head: &Head, query: &str, form: Option<Body>) -> Result<Response, OAuthError> {
-        self.flood_limit.check(head.address)?;
+        self.requests.check(&head.address)?;
         self.check_window(head, form.is_some())?;
         if query.len() > MAX_QUERY_BYTES {
             return Err(OAuthError::invalid_request("the query may hold at most 8 KiB"));

@@ -17,14 +17,14 @@ mod token;
 
 use std::{path::Path, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use axum::{
     Router,
     http::StatusCode,
     response::{IntoResponse, Response},
     routing::post,
 };
-use lapgate_core::{keyring::Keyring, replica::SignInServices};
+use lapgate_core::{keyring::Keyring, limiter::Limiter, replica::SignInServices};
 
 pub use self::guard::Guard;
 use self::{
@@ -57,6 +57,10 @@ impl SignIn {
         keyring: Arc<Keyring>,
         name: &str,
     ) -> Result<Self> {
+        ensure!(
+            config.issuer.is_none() || config.audience.is_some() || origins.knows_own_name(),
+            "an issuer's tokens must name this realm's URL; set the realm's publicUrl or hosts, or signIn.audience"
+        );
         let server = match &config.issuer {
             Some(url) => Server::Other(Arc::new(Issuer::new(url, config)?)),
             None => Server::BuiltIn(Arc::new(Clients::new(config, keyring, name)?)),
@@ -95,7 +99,8 @@ impl SignIn {
             resources: resources.clone(),
             clients: clients.clone(),
             identity: identity.clone(),
-            flood_limit: flood_limit.clone(),
+            // A consent is two requests, and should not cost an office its mints.
+            requests: Limiter::new(flood_limit.rate, 2),
             grants: services.grants.clone(),
             login_url: self.login_url.clone(),
         };
