@@ -38,6 +38,7 @@ const ANONYMOUS: Person = Person { address: std::net::IpAddr::V4(std::net::Ipv4A
 
 pub struct Fleet {
     pub store: Arc<MemoryStore>,
+    pub clock: ManualClock,
     pub network: Arc<Channels>,
     pub keyring: Arc<Keyring>,
     /// For the replicas that start from now on.
@@ -96,7 +97,8 @@ impl Fleet {
         let clock = ManualClock::at_ms(1_000_000_000);
         tokio::spawn(tick(clock.clone()));
         Self {
-            store: Arc::new(MemoryStore::with_clock(clock)),
+            store: Arc::new(MemoryStore::with_clock(clock.clone())),
+            clock,
             network: Arc::default(),
             keyring: Arc::new(Keyring::ephemeral()),
             quota: QuotaSpec::default(),
@@ -163,7 +165,7 @@ impl Fleet {
 }
 
 impl Node {
-    fn realm(&self) -> &RealmServices {
+    pub fn realm(&self) -> &RealmServices {
         &self.replica.realms[0]
     }
 

@@ -7,6 +7,7 @@ mod budgets;
 mod ceilings;
 mod drain;
 mod fleet;
+mod grants;
 mod hold;
 mod journal;
 mod later_releases;
