@@ -85,6 +85,24 @@ test('a bad config stops start-up with the file, the key, the line and what is a
   }
 })
 
+test('a bad signIn stops start-up with the key that is wrong', async () => {
+  const identity = 'identity: { trustedHeader: { name: x-user } }'
+  const client = (fields) => `${identity}, signIn: { clients: { cli: { name: CLI, ${fields} } } }`
+  for (const [keys, ...parts] of [
+    ['allowAnonymous: true, signIn: {}', 'signIn', 'identity'],
+    [`${identity}, signIn: { requierd: true }`, 'requierd', '`required`'],
+    [`${identity}, signIn: { loginUrl: "javascript:login()" }`, 'loginUrl'],
+    [`${identity}, signIn: { issuer: id.example.com }`, 'issuer', 'start with http'],
+    [`${identity}, signIn: { audience: lapgate }`, 'audience', 'issuer'],
+    [client('redirectUris: []'), 'redirectUris'],
+    [client('redirectUris: ["http://assistant.test/cb"]'), 'redirectUris'],
+    [client('redirectUris: ["http://127.0.0.1/cb"], secretEnv: LAPGATE_NO_SECRET'), 'LAPGATE_NO_SECRET'],
+    ['mcpOrigins: ["https://chat.test/page"]', 'mcpOrigins[0]', 'no path'],
+  ]) {
+    await refusesToStart(['--config', fileWith(`realms: { default: { ${keys} } }`)], {}, 'realms.default', ...parts)
+  }
+})
+
 test('a bad URL is blamed on the part that is wrong, and is not repeated', async () => {
   for (const [line, part] of [
     ['publicUrl: localhost:3000', 'start with http'],
