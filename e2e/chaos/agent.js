@@ -13,6 +13,8 @@ const ROUTES = {
 }
 
 export class Agent {
+  /** Goes before a secret's name in the history. */
+  label = ''
   session = new McpSession([])
   handle = ''
 

@@ -19,18 +19,23 @@ export class Caller {
     this.tab = agent.tab
   }
 
-  /** Its tab starts on `home`. @param {import('./load.js').Load} load @param {string} home */
-  static async open(load, home) {
-    const minted = await mint(home)
+  /**
+   * @param {import('./load.js').Load} load
+   * @param {string} home where its tab starts
+   * @param {{ headers?: Record<string, string>, agentFor?: (tab: Tab) => Agent | Promise<Agent> }} [user] anonymous by default
+   */
+  static async open(load, home, { headers, agentFor = (tab) => new Agent(tab) } = {}) {
+    const minted = await mint(home, { headers })
     const state = { ...todoState(), tid: minted.tid }
     const tab = new Tab(() => load.urls, minted, {
       state,
+      headers,
       reconnect: true,
       record: false,
       onRpc: () => sleep(THINKING_MS),
     })
     load.adopt(tab)
-    const agent = new Agent(await tab.connect({ base: home }))
+    const agent = await agentFor(await tab.connect({ base: home }))
     await agent.initialize(home)
     const connected = await agent.connect(home)
     if (!agent.handle) throw new Error(`connect_session: ${connected.text}`)
@@ -69,7 +74,7 @@ export class Caller {
   send(via, secret) {
     const [{ history }, n] = [this.#load, this.#load.number(this.tab)]
     const send = () => this.agent.call(via, secret, 'send_message', numbered(n))
-    return history.record(history.calls, { by: `message by ${secret}`, via, n }, send)
+    return history.record(history.calls, { by: `message by ${this.agent.label}${secret}`, via, n }, send)
   }
 
   /** Whether each loop has since been answered by every replica in turn. @param {number} time */

@@ -1,28 +1,24 @@
 // Passing users: each pairs, connects, and is ended by a revoke, a claim or a DELETE. Its secrets are then tried.
-import { Tab, request, rotate, sleep } from '../harness/index.js'
+import { Tab, request, sleep } from '../harness/index.js'
 import { Agent, SECRETS } from './agent.js'
-import { DENIALS, missedByStarving } from './promises.js'
+import { DeadSecrets } from './dead-secrets.js'
 
 /** A claim must come to the origin of its mint, so these users name a host. */
 const headers = { host: 'passing.test' }
 export const PASSING_REALM = { hosts: [headers.host], allowAnonymous: true }
 
 const ENDINGS = /** @type {const} */ (['revoke', 'claim', 'DELETE'])
-const RECHECKED = 9
-const VISIT_PAUSE_MS = 500
-
-/** @typedef {{ by: string, send: (via: string) => Promise<import('../harness/http.js').Reply> }} Probe */
+export const VISIT_PAUSE_MS = 500
 
 export class Endings {
   /** When the latest acknowledged visit of each kind began. */
   #latest = { revoke: -1, claim: -1, DELETE: -1 }
-  /** @type {Probe[]} */
-  #dead = []
   #load
 
   /** @param {import('./load.js').Load} load */
   constructor(load) {
     this.#load = load
+    this.dead = new DeadSecrets(load)
   }
 
   /** Whether a visit of each kind has been made since. @param {number} time */
@@ -33,40 +29,13 @@ export class Endings {
   /** @param {Agent} stranger a user of another realm, whose secrets must mean nothing here */
   start(stranger) {
     for (const secret of /** @type {const} */ (['token', 'session'])) {
-      this.#dead.push({
+      this.dead.add({
         by: `another realm's ${secret}`,
         send: (via) => stranger.call(via, secret, 'get_state', {}, headers),
       })
     }
-    const next = rotate(() => this.#dead)
     for (const ending of ENDINGS) this.#load.repeat(() => this.#visit(ending), VISIT_PAUSE_MS)
-    this.#load.repeat(() => this.#try(next(), this.#load.nextUrl()))
-  }
-
-  /** Returns a check that the latest of the secrets dead by now are denied outright, on every replica. */
-  remember() {
-    const probes = this.#dead.slice(-RECHECKED)
-    return () => this.#recheck(probes)
-  }
-
-  /** @param {Probe[]} probes */
-  async #recheck(probes) {
-    const tries = await Promise.all(probes.map((probe) => this.#tryEverywhere(probe)))
-    for (const { call } of tries.flat()) {
-      if (DENIALS.includes(call.code) || missedByStarving(call)) continue
-      this.#load.history.wrongs.push({ promise: 4, text: `${call.by} got ${call.code}` })
-    }
-  }
-
-  /** @param {Probe} probe @param {string} via */
-  #try({ by, send }, via) {
-    const { history } = this.#load
-    return history.record(history.probes, { by, via }, () => send(via))
-  }
-
-  /** @param {Probe} probe */
-  #tryEverywhere(probe) {
-    return Promise.all(this.#load.urls.map((via) => this.#try(probe, via)))
+    this.dead.keepTrying()
   }
 
   /** A visit is given up at its first failure. @param {typeof ENDINGS[number]} ending */
@@ -85,10 +54,7 @@ export class Endings {
       if (!(await this.#end(ending, agent))) return
       const secrets = ending === 'DELETE' ? /** @type {const} */ (['session']) : SECRETS
       for (const secret of secrets) {
-        /** @type {Probe} */
-        const probe = { by: `a ${secret} after its ${ending}`, send: (via) => agent.call(via, secret, 'get_state') }
-        this.#dead.push(probe)
-        await this.#tryEverywhere(probe)
+        await this.dead.bury({ by: `a ${secret} after its ${ending}`, send: (via) => agent.call(via, secret, 'get_state') })
       }
       this.#latest[ending] = began
     } finally {

@@ -3,6 +3,7 @@ import { CLUSTER_SECRET, rotate, sleep, startFleet, times, until } from '../harn
 import { Caller } from './callers.js'
 import { CEILING, CROWDED_QUOTA, CROWDED_REALM, Crowd } from './crowd.js'
 import { Endings, PASSING_REALM } from './endings.js'
+import { Grants, SIGN_IN_REALM } from './grants.js'
 import { History } from './history.js'
 import { findLeaks } from './leaks.js'
 import { breaches, missedByStarving } from './promises.js'
@@ -29,11 +30,13 @@ export class Load {
   unlisted = new Set()
   /** The cluster secrets that new replicas get. */
   secrets = [CLUSTER_SECRET]
-  /** Of every pairing made. @type {Set<string>} */
+  /** Of every anonymous pairing made. @type {Set<string>} */
   tids = new Set()
   /** @type {Caller[]} */
   callers = []
   endings = new Endings(this)
+  /** Only in a load with sign-in. @type {Grants | undefined} */
+  grants
   crowd = new Crowd(this)
   nextUrl = rotate(() => this.urls)
   /** The tab that each numbered message went to. @type {Tab[]} */
@@ -61,9 +64,13 @@ export class Load {
     return /** @type {Gateway} */ (this.fleet.running.find(({ url }) => url === this.callers[0].tab.base))
   }
 
+  get #visitors() {
+    return this.grants ? [this.endings, this.grants] : [this.endings]
+  }
+
   /** @param {Tab} tab */
   adopt(tab) {
-    this.tids.add(tab.tid)
+    if (!tab.options.headers) this.tids.add(tab.tid)
     this.#owner.after(() => tab.destroy())
   }
 
@@ -104,9 +111,9 @@ export class Load {
     return this.#until(() => failed().length >= count, `${count} messages to fail`)
   }
 
-  /** Waits for a revoke, a claim, a DELETE and a refusal at the ceiling. @param {number} since */
+  /** Waits for every kind of ending, and a refusal at the ceiling. @param {number} since */
   #exercised(since) {
-    const isDone = () => this.endings.isServedSince(since) && this.crowd.lastFull >= since
+    const isDone = () => this.#visitors.every((visitors) => visitors.isServedSince(since)) && this.crowd.lastFull >= since
     return this.#until(isDone, 'every kind of traffic')
   }
 
@@ -120,9 +127,13 @@ export class Load {
     })
   }
 
-  /** @param {number} tabs */
-  async start(tabs) {
+  /** @param {number} tabs @param {boolean} signIn */
+  async start(tabs, signIn) {
     this.callers = await times(tabs, (i) => Caller.open(this, this.urls[i % this.urls.length]))
+    if (signIn) {
+      this.grants = new Grants(this)
+      this.callers.push(await this.grants.start())
+    }
     for (const caller of this.callers) caller.start()
     this.endings.start(this.callers[0].agent)
     await this.crowd.start(this.#owner)
@@ -137,7 +148,7 @@ export class Load {
     const { history } = this
     const rereads = await Promise.all(this.callers.map((caller) => caller.confirm()))
     await Promise.all([this.served(), this.#exercised(0)])
-    const recheck = this.endings.remember()
+    const rechecks = this.#visitors.map(({ dead }) => dead.remember())
     const window = { name, allowed: { ...allowed }, start: history.clock.now(), end: Infinity }
     history.faults.push(window)
     await inflict(this, window.allowed)
@@ -146,7 +157,7 @@ export class Load {
     const served = history.clock.now()
     await this.#exercised(gone)
     window.end = Math.max(history.clock.now(), gone + (allowed.lastsMs ?? 0))
-    await Promise.all([recheck(), ...rereads.map((reread) => reread())])
+    await Promise.all([...rechecks, ...rereads].map((check) => check()))
     const calls = history.calls.filter(({ start, end }) => end >= window.start && start <= window.end)
     const failed = calls.filter(({ code }) => code !== 'ok')
     return {
@@ -163,20 +174,21 @@ export class Load {
     await Promise.all(this.#loops)
     history.clock.stop()
     for (const call of history.calls) if (call.n) call.runs = this.#addressees[call.n - 1].counts.get(call.n) ?? 0
-    for (const text of await findLeaks(fleet, this.tids)) history.wrongs.push({ promise: 7, text })
+    for (const text of await findLeaks(fleet, this.tids, this.grants?.secrets ?? [])) history.wrongs.push({ promise: 7, text })
     return breaches(history, CEILING)
   }
 }
 
 /**
  * @param {import('../harness/scope.js').Owner} owner
- * @param {NonNullable<Parameters<typeof startFleet>[1]> & { tabs?: number, redis?: import('../harness/redis.js').RedisOptions }} [options]
+ * @param {NonNullable<Parameters<typeof startFleet>[1]> & { tabs?: number, signIn?: boolean, redis?: import('../harness/redis.js').RedisOptions }} [options]
  */
-export async function startLoad(owner, { tabs = 2, config, redis, ...options } = {}) {
+export async function startLoad(owner, { tabs = 2, signIn = false, config, redis, ...options } = {}) {
   const realms = {
     passing: { ...PASSING_REALM, quota: ROOMY },
     crowded: { ...CROWDED_REALM, quota: { ...ROOMY, ...CROWDED_QUOTA } },
+    ...(signIn && { 'signed-in': { ...SIGN_IN_REALM, quota: ROOMY } }),
   }
   const shape = { ...options, config: { ...config, realms }, redis: { ...redis, failoverMs: PATIENT_FAILOVER_MS } }
-  return new Load(owner, await startFleet(owner, shape)).start(tabs)
+  return new Load(owner, await startFleet(owner, shape)).start(tabs, signIn)
 }

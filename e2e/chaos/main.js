@@ -56,7 +56,7 @@ const run = (topology, seed, seconds) =>
     const shape =
       topology === 'standalone' ? { config: ['appendonly yes'] } : { replicas: topology === 'cluster' ? 1 : 2 }
     const fleet = { ...SMALL_BUDGETS, replicas: 3, links: true, redis: { topology, server, ...shape } }
-    const load = await startLoad(scope, { ...fleet, tabs: 3 })
+    const load = await startLoad(scope, { ...fleet, tabs: 3, signIn: true })
     const problems = []
     try {
       for (const fault of schedule(topology, seed)) {

@@ -4,12 +4,12 @@
 /** @typedef {import('./history.js').Call} Call */
 
 /** Answers which say that a secret is no good. */
-export const DENIALS = ['auth-failed', 'session-not-found', 'not-connected']
+export const DENIALS = ['auth-failed', 'session-not-found', 'not-connected', 'invalid_token', 'invalid_grant']
 /** Answers which say nothing about a secret. */
 const SILENCES = ['unavailable', 'broken']
 /** How a call can fail after it was sent to its tab. */
 const LOSSES = ['timeout', 'paused', 'unavailable']
-export const SECRET = /\b(agt|lgh|lgs)_[\w-]{20,}/
+export const SECRET = /\b(agt|lgh|lgs|lgo|lga|lgr)_[\w-]{20,}/
 
 /** @param {Call} call */
 const describe = ({ by, n, via, start, end, text = 'ok' }) =>
