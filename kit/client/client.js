@@ -95,8 +95,10 @@ export function createAgentClient(options) {
         const { problem, signIn } = view.get()
         const isLapse = signIn && code === 'expired' && problem === LAPSED
         forget('ended', isLapse ? LAPSED : ending(code), signIn && code === 'revoked' ? code : 'expired')
-        if (code === 'expired') offerIfWanted()
-        else stayAway()
+        if (code === 'expired') return offerIfWanted()
+        stayAway()
+        // The grants may have gone with it.
+        if (signIn) grants.refresh()
       },
     })
     view.update({ snippet: pairing.offeredTo ? null : snippetFor(pairing) })

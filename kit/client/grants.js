@@ -5,8 +5,6 @@ import { onReturn } from './page-life.js'
 
 /** A return to the tab is two events, and should be one request. */
 const RETURN_MS = 50
-/** An assistant collects its grant a moment after Allow, and the person may be back first. */
-const SECOND_LOOK_MS = 3000
 const SIGNED_OUT_LOOK_MS = 15_000
 /** Sixteen grants each, for a few people who share a browser. */
 const MAX_REMEMBERED = 64
@@ -48,10 +46,10 @@ export function trackGrants(api, { view, defaults, until, onListed }) {
     view.update({ grants, offersByDefault: defaults && ids.length > 0 ? isRemembered() : null })
   }
 
-  /** @type {(ms: number, look: () => void) => void} */
-  function later(ms, look) {
+  /** @param {number} ms */
+  function refreshIn(ms) {
     clearTimeout(timer)
-    if (!until.aborted) timer = setTimeout(look, ms)
+    if (!until.aborted) timer = setTimeout(refresh, ms)
   }
 
   /** @returns {Promise<boolean>} whether the snapshot has a new list. After a failure it keeps the last. */
@@ -59,7 +57,7 @@ export function trackGrants(api, { view, defaults, until, onListed }) {
     if (until.aborted) return Promise.resolve(false)
     if (!newest) {
       until.addEventListener('abort', () => clearTimeout(timer))
-      onReturn(until, () => isOff || later(RETURN_MS, lookTwice))
+      onReturn(until, () => isOff || refreshIn(RETURN_MS))
     }
     /** @type {Promise<boolean>} */
     const mine = api.grants().then(
@@ -79,14 +77,8 @@ export function trackGrants(api, { view, defaults, until, onListed }) {
       },
     )
     // An app may sign the person in again without their leaving the page.
-    mine.then(() => view.get().problem?.code === 'identity-lapsed' && !globalThis.document?.hidden && later(SIGNED_OUT_LOOK_MS, refresh))
+    mine.then(() => view.get().problem?.code === 'identity-lapsed' && !globalThis.document?.hidden && refreshIn(SIGNED_OUT_LOOK_MS))
     return (newest = mine)
-  }
-
-  async function lookTwice() {
-    await refresh()
-    const { signIn, grants } = view.get()
-    if (signIn?.user && grants.length === 0) later(SECOND_LOOK_MS, refresh)
   }
 
   return {

@@ -12,7 +12,7 @@ export const LABELS = {
 
   connector: 'Add this address to your assistant as a connector, and press Allow.',
   offer: 'Let my assistant use this tab',
-  offerByDefault: 'Connect new tabs in this browser automatically',
+  offerByDefault: 'Always let my assistant use new tabs in this browser',
   orPaste: 'Or paste a token into a chat:',
   grants: 'Assistants that you have allowed',
   readOnly: 'Read-only',
@@ -35,7 +35,7 @@ export const LABELS = {
   error: 'Could not connect',
   tryLater: 'Try again later.',
   signIn: 'Sign in to connect an assistant',
-  signInAgain: 'Sign in again to go on with your assistant',
+  signInAgain: 'Sign in again to continue',
   accountBlocked: 'Assistants are blocked for your account',
   revokeFailed: 'Disconnected, but the token could not be revoked',
   retry: 'Try again',

@@ -13,6 +13,7 @@ const MOVE_JITTER_MS = 250
 const HANDSHAKE_TIMEOUT_MS = 10_000
 /** A socket that should be back at once is not reported down for this long. */
 const PATIENCE_MS = 3000
+const LONG_LAPSE_FAILURES = 6
 /** The gateway takes a ticket for 30 s. */
 const TICKET_MS = 20_000
 /** Also sent when it is time to prove the person's identity again. */
@@ -122,6 +123,8 @@ export function keepLinked(pairing, { ready, redact, prove, onOpen, onUp, onDown
       // A replica that lacks the route is older than the subprotocol too.
       aid = ticket || status === 404 ? { ticket, at: Date.now() } : null
       if (aid && !wasAided) return dialNow()
+      // The question below would be held like a call, and is only needed to end a lapse that goes on.
+      if (isLapsed && failures < LONG_LAPSE_FAILURES) return
     }
     if (!wasUp && (await isPairingDead(pairing, opened))) end('expired')
   }

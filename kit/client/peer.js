@@ -71,9 +71,9 @@ export function startPeer(channel, { app, tools, log, onCardExpired, onPresence,
     rpc: onRpc,
     // One that comes before the greeting only says that the tab is back.
     active: () => wasGreeted && onPresence('here'),
-    inactive({ by, revoked }) {
+    inactive({ by }) {
       const assistant = assistantIn(by)
-      if (revoked === true && assistant?.grant) onRevoked(assistant.grant)
+      if (Object(by).revoked === true && assistant?.grant) onRevoked(assistant.grant)
       else onPresence('left', assistant)
     },
     watch: ({ id, path = '' }) => typeof id === 'string' && typeof path === 'string' && watches.add(id, path),

@@ -20,6 +20,9 @@ export function signInParts(client, labels) {
   // Not in the grant's row, as that goes when the person is found to be signed out.
   const failure = h('p', { part: 'failure', role: 'alert', hidden: '' })
 
+  /** The grant that `failure` is about. @type {string | undefined} */
+  let kept
+
   function pointToLogin() {
     const { loginUrl, url } = client.getSnapshot().signIn ?? {}
     if (loginUrl) login.href = new URL(loginUrl.replaceAll('{returnTo}', encodeURIComponent(location.href)), url).href
@@ -37,6 +40,7 @@ export function signInParts(client, labels) {
       console.error('lapgate: a grant could not be revoked', error)
       failure.replaceChildren(`${labels.grantKept}: `, assistantName(grant, labels))
       failure.hidden = false
+      kept = grant.id
     }
   }
 
@@ -51,8 +55,8 @@ export function signInParts(client, labels) {
 
   return {
     offer,
-    above: [login, connector, offer, byDefault, orPaste],
-    below: [list, failure],
+    above: [login, connector, offer, orPaste],
+    below: [byDefault, list, failure],
     /** @type {(snapshot: Snapshot, isEngaged: boolean) => void} */
     update({ signIn, grants, offersByDefault, problem, snippet }, isEngaged) {
       login.hidden = !signIn?.loginUrl || (signIn.user && problem?.code !== 'identity-lapsed')
@@ -68,6 +72,8 @@ export function signInParts(client, labels) {
       orPaste.hidden = isEngaged || !signIn?.user || signIn.required
       list.hidden = grants.length === 0
       showGrants(grants)
+      // The answer may have been all that was lost.
+      if (signIn?.user && !grants.some(({ id }) => id === kept)) failure.hidden = true
     },
   }
 }

@@ -97,7 +97,7 @@ button:hover { filter: brightness(0.95); }
 details { flex-basis: 100%; }
 [part=panel] > :is(div, label, small, ul, [part~=offer], [role=alert]) { width: 100%; }
 a { color: var(--_accent); font-weight: 600; }
-input { accent-color: var(--_accent); }
+input { flex: none; accent-color: var(--_accent); }
 [part=connector] code { display: block; padding: 0.6em; background: var(--_tint); user-select: all; }
 li[part=grant] { grid-template-columns: 1fr auto; align-items: center; border-top: 1px solid var(--_border); }
 details > :not(summary), [part=connector] > * + * { margin-top: 0.5em; }

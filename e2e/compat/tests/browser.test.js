@@ -57,3 +57,19 @@ for (const { app, client, gateway } of [
     assert.deepEqual(faults, [])
   })
 }
+
+test(`a tab keeps its token out of the URL, and finds its way back to ${RELEASED.name} after a rollback`, async (t) => {
+  const start = (t, options) => startFleetOf(t, [CURRENT], { ...options, proxy: true })
+  const { url, gateway: fleet } = await startSite(t, (gatewayUrl) => bundle(CURRENT, CURRENT, gatewayUrl), start)
+  const { page, faults } = await openPage(t, url)
+  const sockets = []
+  page.on('websocket', (socket) => sockets.push(socket.url()))
+  const { call, token } = await connectAssistant(t, page)
+  assert.deepEqual(sockets.map((url) => url.includes(token)), [false])
+
+  const fellBack = page.waitForEvent('websocket', (socket) => socket.url().includes(token))
+  await fleet.rollingRestart({ bin: RELEASED.bin })
+  await fellBack
+  assert.equal((await call('query_state', { path: '/tasks' })).value.length, 7)
+  assert.deepEqual(faults, [])
+})

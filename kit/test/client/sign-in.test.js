@@ -162,7 +162,7 @@ test('one assistant that leaves does not take another with it', async (t) => {
 
 for (const [where, revoke] of [
   ['here', ({ client }) => client.revokeGrant('g1')],
-  ['elsewhere', ({ gateway, peer }) => ((gateway.grants = [MOSS]), peer.send({ t: 'inactive', by: by(FERN), revoked: true }))],
+  ['elsewhere', ({ gateway, peer }) => ((gateway.grants = [MOSS]), peer.send({ t: 'inactive', by: { ...by(FERN), revoked: true } }))],
 ]) {
   test(`a grant that is revoked ${where} loses its cards and its place in the list, and gets no new card`, async (t) => {
     const garden = await offeredGarden(t)
