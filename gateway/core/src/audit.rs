@@ -50,7 +50,8 @@ pub struct Audit {
     /// `None` turns it off.
     sink: Option<Arc<dyn Sink>>,
     has_payloads: bool,
-    refusal_lines: Limiter<IpAddr>,
+    /// By user too, since a hosted assistant sends all its users from a few addresses.
+    refusal_lines: Limiter<(IpAddr, Option<Digest>)>,
 }
 
 impl Audit {
@@ -125,7 +126,7 @@ impl Audit {
             | Refusal::InsufficientScope => ("auth-failed", Some("code")),
             _ => return,
         };
-        if self.refusal_lines.check(&address).is_err() {
+        if self.refusal_lines.check(&(address, subject.uid.map(Digest::of))).is_err() {
             return;
         }
         let at_address = Caller::at(address);

@@ -34,6 +34,7 @@ pub fn plain_name(text: &str) -> Option<String> {
     let is_unseen = |letter: char| {
         letter.is_control()
             || matches!(letter, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
+            || matches!(letter, '\u{ad}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
     };
     let letters = text.trim().chars().map(|letter| if is_unseen(letter) { '\u{fffd}' } else { letter });
     Some(letters.take(MAX_NAME_CHARS).collect::<String>()).filter(|name| !name.is_empty())

@@ -8,7 +8,7 @@ use aws_lc_rs::{
 };
 
 const MIN_SECRET_LENGTH: usize = 32;
-const MAX_SECRETS: usize = 4;
+pub(crate) const MAX_SECRETS: usize = 4;
 const SALT_BYTES: usize = 16;
 /// A 32-byte key and its AEAD tag.
 const WRAPPED_KEY_BYTES: usize = 48;

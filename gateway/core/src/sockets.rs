@@ -15,8 +15,8 @@ use crate::{
     relay::Relay,
     secret::Token,
     secret_index::SecretIndex,
+    signed::Signer,
     tabs::{self, FrameRoom, Registration, Socket, Tab, TabServices, Tabs},
-    ticket,
     users::Users,
 };
 
@@ -76,7 +76,9 @@ impl Sockets {
                 uid if uid != pairing.uid.as_deref() => return Err(Refusal::NotYours),
                 _ => {}
             }
-        } else if self.needs_ticket(&pairing) && !self.is_proof_for(bearer.tid, ticket) {
+        } else if self.needs_ticket(&pairing)
+            && !self.signer(&bearer.tid).is_ticket(ticket.unwrap_or_default())
+        {
             return Err(Refusal::IdentityLapsed);
         }
         let token_life_ms = pairing.expires_at - pairing.now;
@@ -104,8 +106,8 @@ impl Sockets {
         self.for_tabs.realm.settings.recheck_identity_ms > 0 && pairing.uid.is_some() && has_had_socket
     }
 
-    fn is_proof_for(&self, tid: Tid, ticket: Option<&str>) -> bool {
-        ticket::is_good(&self.for_tabs.keyring, Purpose::Identity, tid.as_bytes(), ticket.unwrap_or_default())
+    fn signer<'a>(&'a self, tid: &'a Tid) -> Signer<'a> {
+        Signer { keyring: &self.for_tabs.keyring, purpose: Purpose::Identity, about: tid.as_bytes() }
     }
 
     /// Tells a page, which cannot see why its socket was refused, whether its person is still the pairing's. The
@@ -115,7 +117,7 @@ impl Sockets {
         if pairing.ok_or(Refusal::NotYours)?.uid.is_some_and(|uid| person.uid() != Some(&uid)) {
             return Err(Refusal::IdentityLapsed);
         }
-        Ok(ticket::issue(&self.for_tabs.keyring, Purpose::Identity, tid.as_bytes(), TICKET_LIFE_MS))
+        Ok(self.signer(&tid).ticket(TICKET_LIFE_MS))
     }
 
     async fn attach(

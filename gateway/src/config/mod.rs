@@ -210,6 +210,9 @@ impl Consistent for RealmConfig {
         if self.identity.provider_count() == 0 && self.sign_in.is_some() {
             return Err("signIn needs an identity, which says whose each tab is".into());
         }
+        if self.identity.provider_count() == 0 && self.recheck_identity_ms.get() > 0 {
+            return Err("recheckIdentityMs needs an identity".into());
+        }
         if is_within(&self.mcp_path, &self.lap_base_path) {
             return Err("mcpPath may not be, or lie under, lapBasePath".into());
         }

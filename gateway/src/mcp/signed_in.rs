@@ -59,14 +59,7 @@ impl SignedIn<'_> {
         let mut tab =
             self.scene.admit(self, step, sign_in.connections.admit(self.assistant, self.handle)).await?;
         tab.pass.caller = Some(self.assistant.caller(tab.pass.reader()));
-        let result = tab.read(call, request).await?;
-        // What a wait found may have happened after the grant's end.
-        if call.may_be_long() && !call.has_effect() {
-            Box::pin(sign_in.assistants.check_again(self.assistant, None))
-                .await
-                .map_err(self.refused(step))?;
-        }
-        Ok(result)
+        tab.read(call, request).await
     }
 
     async fn connect(self, chosen: Option<&str>, request: &Request) -> ToolResult {

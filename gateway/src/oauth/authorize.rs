@@ -15,7 +15,7 @@ use lapgate_core::{
     keyring::Purpose,
     limiter::Limiter,
     sign_in::{ClientInfo, Consent, Grants, Scope},
-    ticket,
+    signed::Signer,
 };
 use url::{Url, form_urlencoded};
 
@@ -80,16 +80,18 @@ impl ConsentRoute {
         }
         let params = &Params::parse(query.as_bytes());
         let client_id = params.required("client_id")?;
-        let client = self.clients.find(client_id).await?;
-        let redirect = Redirect::among(&client.redirect_uris, params.optional("redirect_uri")?)?;
-        let request = Request { head, query, params, client, redirect };
-
-        let asked = self.what_is_asked(&request);
-        let Some(user) = principal::person(head, &self.identity).await?.user else {
+        let user = principal::person(head, &self.identity).await?.user;
+        let mut found = None;
+        if let Some(client) = self.clients.find(client_id, user.as_ref().map(|user| &*user.uid)).await? {
+            found = Some((Redirect::among(&client.redirect_uris, params.optional("redirect_uri")?)?, client));
+        }
+        let asked = self.what_is_asked(head, params);
+        let (Some(user), Some((redirect, client))) = (user, found) else {
             // Anyone can register an address, so a stranger's link is not sent on to one.
             asked?;
-            return self.ask_to_log_in(&request, form.is_some());
+            return self.ask_to_log_in(head, query, params, form.is_some());
         };
+        let request = Request { head, query, params, client, redirect };
         let (scope, code_challenge) = match asked {
             Ok(asked) => asked,
             Err(error) => {
@@ -137,10 +139,7 @@ impl ConsentRoute {
     }
 
     /// The scope, and the PKCE challenge.
-    fn what_is_asked<'a>(
-        &self,
-        Request { params, head, .. }: &Request<'a>,
-    ) -> Result<(Scope, &'a str), OAuthError> {
+    fn what_is_asked<'a>(&self, head: &Head, params: &'a Params) -> Result<(Scope, &'a str), OAuthError> {
         if params.required("response_type")? != "code" {
             return Err(OAuthError::new("unsupported_response_type", "response_type must be code"));
         }
@@ -154,14 +153,16 @@ impl ConsentRoute {
         Ok((params.scope()?.unwrap_or(Scope::Act), challenge))
     }
 
-    fn ask_to_log_in(&self, request: &Request<'_>, is_answer: bool) -> Result<Response, OAuthError> {
-        let has_tried = request.params.all(AFTER_LOGIN).next().is_some();
+    fn ask_to_log_in(
+        &self,
+        head: &Head,
+        query: &str,
+        params: &Params,
+        is_answer: bool,
+    ) -> Result<Response, OAuthError> {
+        let has_tried = params.all(AFTER_LOGIN).next().is_some();
         let mark = if has_tried { String::new() } else { format!("&{AFTER_LOGIN}=1") };
-        let here = format!(
-            "{}?{}{mark}",
-            self.resources.url_of(CONSENT_PATH, &request.head.headers)?,
-            request.query
-        );
+        let here = format!("{}?{query}{mark}", self.resources.url_of(CONSENT_PATH, &head.headers)?);
         let return_to: String = form_urlencoded::byte_serialize(here.as_bytes()).collect();
         let login = self.login_url.as_ref().map(|url| url.replace("{returnTo}", &return_to));
         // A path becomes a whole URL, and any letter one that a header can hold.
@@ -177,6 +178,10 @@ impl ConsentRoute {
         format!("{} {} {}", self.clients.realm, request.query, consent.uid).into()
     }
 
+    fn signer<'a>(&'a self, about: &'a [u8]) -> Signer<'a> {
+        Signer { keyring: &self.clients.keyring, purpose: Purpose::Consent, about }
+    }
+
     fn ask(&self, request: &Request<'_>, consent: &Consent<'_>) -> Result<Response, OAuthError> {
         let subject = self.form_subject(request, consent);
         let base = self.resources.origins.base_url(&request.head.headers)?;
@@ -186,7 +191,7 @@ impl ConsentRoute {
             client: &request.client,
             redirect: &request.redirect,
             scope: consent.scope,
-            ticket: &ticket::issue(&self.clients.keyring, Purpose::Consent, &subject, FORM_LIFE_MS),
+            ticket: &self.signer(&subject).ticket(FORM_LIFE_MS),
         }))
     }
 
@@ -198,7 +203,7 @@ impl ConsentRoute {
     ) -> Result<Response, OAuthError> {
         let (subject, given) =
             (self.form_subject(request, consent), form.optional("consent")?.unwrap_or_default());
-        if !ticket::is_good(&self.clients.keyring, Purpose::Consent, &subject, given) {
+        if !self.signer(&subject).is_ticket(given) {
             return Err(forbidden(
                 "this form has expired, or was shown to someone else; start again in your assistant",
             ));

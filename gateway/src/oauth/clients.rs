@@ -4,11 +4,11 @@ use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Context, Result};
 use aws_lc_rs::constant_time::verify_slices_are_equal;
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use lapgate_core::{
     caller::plain_name,
-    keyring::{Keyring, Purpose, Signature},
+    keyring::{Keyring, Purpose},
     realm::SignInSettings,
+    signed::Signer,
 };
 use lapgate_store::Digest;
 
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::config::{SignInConfig, environment};
 
-/// Then in base64url a signature, and the name and each redirect URI on a line of its own. So nothing is stored.
+/// Then, signed, the name and each redirect URI on a line of its own. So nothing is stored.
 const REGISTERED_PREFIX: &str = "lgc_";
 const NO_NAME: &str = "An unnamed assistant";
 
@@ -79,41 +79,39 @@ impl Clients {
             source: Source::Registration,
         };
         let lines = format!("{}\n{}", client.name, redirect_uris.join("\n"));
-        let signature = self.keyring.sign(Purpose::ClientId, format!("{} {lines}", self.realm).as_bytes());
-        let id = REGISTERED_PREFIX.to_owned()
-            + &BASE64_URL_SAFE_NO_PAD.encode([&signature, lines.as_bytes()].concat());
-        (id, client)
+        (REGISTERED_PREFIX.to_owned() + &self.signer().sign(lines.as_bytes()), client)
+    }
+
+    fn signer(&self) -> Signer<'_> {
+        Signer { keyring: &self.keyring, purpose: Purpose::ClientId, about: self.realm.as_bytes() }
     }
 
     fn registered(&self, id: &str) -> Option<Client> {
-        let bytes = BASE64_URL_SAFE_NO_PAD.decode(id.strip_prefix(REGISTERED_PREFIX)?).ok()?;
-        let (signature, lines) = bytes.split_at_checked(size_of::<Signature>())?;
-        let lines = str::from_utf8(lines).ok()?;
-        if !self.keyring.verify(Purpose::ClientId, format!("{} {lines}", self.realm).as_bytes(), signature) {
-            return None;
-        }
-        let mut lines = lines.lines().map(String::from);
+        let content = self.signer().content_of(id.strip_prefix(REGISTERED_PREFIX)?)?;
+        let mut lines = str::from_utf8(&content).ok()?.lines().map(String::from);
         Some(Client { name: lines.next()?, redirect_uris: lines.collect(), source: Source::Registration })
     }
 
-    pub async fn find(&self, id: &str) -> Result<Client, OAuthError> {
+    /// A document is fetched only for a user, so that strangers cannot take up all the fetches.
+    pub async fn find(&self, id: &str, uid: Option<&str>) -> Result<Option<Client>, OAuthError> {
         if !self.settings.allows_client(id) {
             return Err(OAuthError::new("unauthorized_client", "this app does not allow this client"));
         }
         if let Some(client) =
             self.configured.get(id).map(|(client, _)| client.clone()).or_else(|| self.registered(id))
         {
-            return Ok(client);
+            return Ok(Some(client));
         }
         let unknown =
             "this client is not registered here; remove the connector from the assistant, and add it again";
         let url = documents::url_of(id).ok_or_else(|| OAuthError::new("invalid_client", unknown))?;
-        let document = self.documents.get(&url).await?;
-        Ok(Client {
+        let Some(uid) = uid else { return Ok(None) };
+        let document = self.documents.get(&url, uid).await?;
+        Ok(Some(Client {
             name: name_or_none(&document.client_name),
             redirect_uris: document.redirect_uris.clone(),
             source: Source::Document(url.host_str().unwrap_or_default().into()),
-        })
+        }))
     }
 
     /// Whether a consent could be asked for under this id, as far as that is known without a fetch.

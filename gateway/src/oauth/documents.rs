@@ -4,8 +4,8 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use axum::http::{HeaderMap, StatusCode, header};
-use lapgate_core::refusal::Refusal;
-use lapgate_proto::text::clip;
+use lapgate_core::{limiter::Limiter, refusal::Refusal};
+use lapgate_proto::{quota::Rate, text::clip};
 use quick_cache::sync::Cache;
 use serde::Deserialize;
 use tokio::{sync::Semaphore, time::Instant};
@@ -24,7 +24,8 @@ use crate::{
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_BYTES: usize = 16 * 1024;
 const MAX_URL_BYTES: usize = 256;
-const MAX_FETCHES: usize = 32;
+const MAX_FETCHES: usize = 128;
+const FETCHES_PER_USER: Rate = Rate::per_minute(30);
 const CACHED_DOCUMENTS: usize = 256;
 const USUAL_LIFE_SECONDS: u64 = 300;
 const LONGEST_LIFE_SECONDS: u64 = 3600;
@@ -45,6 +46,7 @@ pub struct Documents {
     for_listed: HashMap<String, reqwest::Client>,
     cache: Cache<String, (Instant, Arc<Document>)>,
     fetches: Semaphore,
+    fetchers: Limiter<String>,
 }
 
 /// `None` unless the id is such a URL, in its one spelling.
@@ -94,15 +96,17 @@ impl Documents {
             for_listed,
             cache: Cache::new(CACHED_DOCUMENTS),
             fetches: Semaphore::new(MAX_FETCHES),
+            fetchers: Limiter::new(FETCHES_PER_USER, 1),
         })
     }
 
-    pub async fn get(&self, url: &Url) -> Result<Arc<Document>, OAuthError> {
+    pub async fn get(&self, url: &Url, uid: &str) -> Result<Arc<Document>, OAuthError> {
         if let Some((until, document)) = self.cache.get(url.as_str())
             && Instant::now() < until
         {
             return Ok(document);
         }
+        self.fetchers.check(&uid.to_owned())?;
         let _turn =
             self.fetches.try_acquire().or(Err(Refusal::Busy("too many clients are being looked up")))?;
         let unusable =

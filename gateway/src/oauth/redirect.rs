@@ -19,9 +19,13 @@ pub fn check_all(uris: &[String]) -> Result<(), String> {
 }
 
 /// A program on the person's machine listens on whichever port is free.
-fn without_loopback_port(uri: &str) -> Option<String> {
-    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "http" && is_on_loopback(url))?;
-    Some(url.port().map_or(uri.to_owned(), |port| uri.replacen(&format!(":{port}"), "", 1)))
+fn without_loopback_port(uri: &str) -> Option<(&str, &str)> {
+    let rest =
+        uri.strip_prefix("http://").filter(|_| Url::parse(uri).is_ok_and(|url| is_on_loopback(&url)))?;
+    // From the text, since a parsed URL has its path tidied.
+    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let with_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    Some((with_port.map_or(authority, |(host, _)| host), path))
 }
 
 fn is_same(registered: &str, asked: &str) -> bool {

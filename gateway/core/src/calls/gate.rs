@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lapgate_store::{
-    Bearer, Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid,
+    Bearer, Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid, Wanted,
 };
 
 use crate::{
@@ -55,6 +55,8 @@ pub struct Pass {
     pub notes: String,
     /// The door names them once it has the notes.
     pub caller: Option<Caller>,
+    /// For a signed-in call: its user's hash and its grant's id, which were good when it began.
+    pub(crate) grant: Option<(Digest, String)>,
 }
 
 #[derive(Clone)]
@@ -101,13 +103,23 @@ impl Gate {
             schema: String::new(),
             notes: String::new(),
             caller: None,
+            grant: None,
         };
         self.check(&mut pass).await?;
         Ok(pass)
     }
 
+    /// Refuses a call whose grant has ended since it began.
+    pub(super) async fn check_grant(&self, pass: &Pass) -> Result<(), Refusal> {
+        let Some((user, id)) = &pass.grant else { return Ok(()) };
+        let wanted = Wanted { grant: id, ..Wanted::default() };
+        let account = self.realm.accounts.read_account(self.realm.account(*user), wanted).await?;
+        if account.is_blocked || account.grant.is_none() { Err(Refusal::AuthRequired) } else { Ok(()) }
+    }
+
     /// Asks the store, and brings the pass up to date. However often it is asked, a call pays once.
     pub(super) async fn check(&self, pass: &mut Pass) -> Result<(), Refusal> {
+        self.check_grant(pass).await?;
         let quota = self.quotas.current();
         let rules = CallRules {
             rate: quota.call_rate,

@@ -54,6 +54,15 @@ impl Calls {
         if self.policy.denies(call) {
             return Ok(Buffer::short(self.policy.deny(pass, call)));
         }
+        let answer = self.carry_out(pass, call).await?;
+        // What a wait found may have happened after the end of its grant.
+        if call.may_be_long() && !call.has_effect() {
+            self.gate.check_grant(pass).await?;
+        }
+        Ok(answer)
+    }
+
+    async fn carry_out(&self, pass: &mut Pass, call: &Call) -> Result<Buffer, Refusal> {
         match call {
             Call::Message { timeout, .. } => {
                 let answer = Box::pin(outcomes::send_message(&self.sender, pass, call, *timeout)).await;

@@ -217,12 +217,12 @@ impl Assistants {
     }
 
     /// Checks the grant once more, with this handle.
-    pub async fn check_again(
+    pub(super) async fn check_again(
         &self,
         assistant: &Assistant,
-        handle: Option<Handle>,
+        handle: Handle,
     ) -> Result<Assistant, Refusal> {
-        self.check_with(assistant.visit.clone(), handle, false).await.map_err(|refusal| match refusal {
+        self.check_with(assistant.visit.clone(), Some(handle), false).await.map_err(|refusal| match refusal {
             Refusal::AuthFailed | Refusal::Blocked | Refusal::ClientNotAllowed => Refusal::AuthRequired,
             refusal => refusal,
         })

@@ -110,10 +110,12 @@ impl Connections {
     }
 
     async fn gate(&self, assistant: &Assistant, located: Located) -> Result<Pass, Refusal> {
-        match assistant.early_gate.take(located.secret, located.reader) {
+        let mut pass = match assistant.early_gate.take(located.secret, located.reader) {
             Some(early_answer) => early_answer,
             None => Box::pin(self.calls.admit(located)).await,
-        }
+        }?;
+        pass.grant = Some((assistant.user, assistant.grant_id.clone()));
+        Ok(pass)
     }
 
     /// The user's tabs that have a socket, or that calls are held for. So a reload makes no other tab the only one.
@@ -144,7 +146,7 @@ impl Connections {
             Some((looked_up, entry)) if *looked_up == digest => Ok(parse(entry)),
             // A batch, or a tool that is no call, did not say its handle beforehand.
             _ => {
-                let again = Box::pin(self.assistants.check_again(assistant, Some(handle))).await?;
+                let again = Box::pin(self.assistants.check_again(assistant, handle)).await?;
                 Ok(again.handle.and_then(|(_, entry)| parse(&entry)))
             }
         }
