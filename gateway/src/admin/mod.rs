@@ -2,5 +2,6 @@
 
 pub mod cli;
 mod listings;
+mod options;
 pub mod service;
 mod tables;

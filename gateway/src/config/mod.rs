@@ -1,19 +1,23 @@
 //! The config file. `docs/configuration.md` describes each key.
 
 pub mod environment;
+mod identity;
 mod sign_in;
 pub mod values;
 
-use std::{collections::HashSet, fs, path::Path, path::PathBuf};
+use std::{collections::HashSet, fs, path::Path};
 
 use anyhow::Context;
 use lapgate_core::realm::Settings;
 use lapgate_mcp::server::Profile;
-use lapgate_proto::quota::{Bounded, Count, Millis, QuotaSpec, Rate, Size};
+use lapgate_proto::quota::{Bounded, Millis, QuotaSpec, Rate, Size};
 use serde::Deserialize;
 
-pub use self::sign_in::SignInConfig;
 use self::values::*;
+pub use self::{
+    identity::{ForwardAuthConfig, IdentityConfig, JwtConfig, SignedCookieConfig},
+    sign_in::SignInConfig,
+};
 
 pub const DEFAULT_REALM: &str = "default";
 
@@ -224,80 +228,6 @@ impl Consistent for QuotaSpec {
     fn check(&self) -> Result<(), String> {
         QuotaSpec::check(self).map_err(|error| error.to_string())
     }
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct IdentityConfig {
-    pub signed_cookie: Option<SignedCookieConfig>,
-    pub jwt: Option<JwtConfig>,
-    pub forward_auth: Option<ForwardAuthConfig>,
-    pub trusted_header: Option<TrustedHeaderConfig>,
-    #[serde(skip)]
-    pub is_demo: bool,
-}
-
-impl IdentityConfig {
-    pub fn provider_count(&self) -> usize {
-        let given = [
-            self.signed_cookie.is_some(),
-            self.jwt.is_some(),
-            self.forward_auth.is_some(),
-            self.trusted_header.is_some(),
-        ];
-        given.into_iter().filter(|given| *given).count()
-    }
-}
-
-impl Consistent for IdentityConfig {
-    fn check(&self) -> Result<(), String> {
-        if self.provider_count() > 1 {
-            return Err("give only one of signedCookie, jwt, forwardAuth and trustedHeader".into());
-        }
-        if self
-            .signed_cookie
-            .as_ref()
-            .is_some_and(|cookie| cookie.key_env.is_some() == cookie.key_file.is_some())
-        {
-            return Err("signedCookie takes exactly one of keyEnv and keyFile".into());
-        }
-        Ok(())
-    }
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct SignedCookieConfig {
-    pub name: String,
-    pub key_env: Option<String>,
-    pub key_file: Option<PathBuf>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct JwtConfig {
-    pub jwks_url: HttpUrl,
-    #[serde(deserialize_with = "one_or_more")]
-    pub issuer: Vec<String>,
-    pub audience: String,
-    pub audience_claim: Option<String>,
-    pub cookie: Option<String>,
-    pub header: Option<Header>,
-    pub uid_claim: Option<String>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct ForwardAuthConfig {
-    pub url: HttpUrl,
-    pub timeout_ms: Option<Count<1>>,
-    pub uid_header: Option<Header>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct TrustedHeaderConfig {
-    pub name: Header,
 }
 
 impl Config {

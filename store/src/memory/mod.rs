@@ -8,6 +8,7 @@ mod log_index;
 mod pairing;
 mod readers;
 mod storage;
+mod users;
 
 use std::{
     collections::HashMap,
@@ -19,12 +20,12 @@ use lapgate_proto::quota::Rate;
 use parking_lot::Mutex;
 
 use self::{
-    accounts::Users,
     bucket::Bucket,
     collections::{Expiring, Scores},
     ledger::{Sessions, Step},
     log_index::LogIndex,
     pairing::Record,
+    users::Users,
 };
 use crate::*;
 
