@@ -90,6 +90,7 @@ test('a bad signIn stops start-up with the key that is wrong', async () => {
   const client = (fields) => `${identity}, signIn: { clients: { cli: { name: CLI, ${fields} } } }`
   for (const [keys, ...parts] of [
     ['allowAnonymous: true, signIn: {}', 'signIn', 'identity'],
+    ['allowAnonymous: true, recheckIdentityMs: 60000', 'recheckIdentityMs', 'identity'],
     [`${identity}, signIn: { requierd: true }`, 'requierd', '`required`'],
     [`${identity}, signIn: { loginUrl: "javascript:login()" }`, 'loginUrl'],
     [`${identity}, signIn: { issuer: id.example.com }`, 'issuer', 'start with http'],
