@@ -27,7 +27,7 @@ function read(reply) {
   const isAnswer = status === 303 ? !oauthError(reply) : status < 300 && !(body?.jsonrpc && body.error)
   if (isAnswer) return { code: 'ok', inDoubt: false, value: result?.structuredContent ?? body ?? reply }
   const code = body?.error === 'session not found' ? 'session-not-found' : (body?.error?.code ?? oauthError(reply) ?? status)
-  return { code: String(code), inDoubt: body?.error?.delivery === 'unknown', text: `${status} ${text}` }
+  return { code: String(code), inDoubt: body?.error?.delivery === 'unknown', text: `${status} ${text.replace(/^.*<main>/s, '')}` }
 }
 
 /** @param {Promise<import('../harness/http.js').Reply>} sent @returns {Promise<Outcome>} */

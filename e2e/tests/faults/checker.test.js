@@ -48,7 +48,7 @@ test("the checker reads OAuth's answers", async () => {
     [await answered(400, { error: 'invalid_grant' }), [6], []],
     [await answered(401, { error: 'invalid_client' }), [5], [4]],
     [await answered(503, { error: 'temporarily_unavailable' }), [], []],
-    [await answered(303, undefined, { location: 'http://127.0.0.1/?error=access_denied' }), [5], [4]],
+    [await answered(303, '', { location: 'http://127.0.0.1/?error=access_denied' }), [5], [4]],
   ]) {
     assert.deepEqual([broken({ calls: [answer], faults }), broken({ probes: [answer] })], [ifGood, ifEnded], answer.text)
   }
