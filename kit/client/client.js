@@ -92,6 +92,11 @@ export function createAgentClient(options) {
       onGrantSeen: (id) => hasGrant(id) || grants.refresh(),
       onRevoked: dropGrant,
       onEnd(code) {
+        if (code === 'other-user') {
+          startUnpaired()
+          // What was done for the last person is not for the next to see.
+          return view.update({ activity: [] })
+        }
         const { problem, signIn } = view.get()
         const isLapse = signIn && code === 'expired' && problem === LAPSED
         forget('ended', isLapse ? LAPSED : ending(code), signIn && code === 'revoked' ? code : 'expired')

@@ -21,7 +21,7 @@ const GATEWAY_RESTARTING = 1012
 /** After any other close the gateway holds calls for a while, as the tab may be back at once. */
 const GONE = 1000
 
-/** @typedef {'revoked' | 'expired' | 'superseded'} Ending */
+/** @typedef {'revoked' | 'expired' | 'superseded' | 'other-user'} Ending */
 /** @typedef {Record<string, unknown> & { t: string }} Frame */
 /** @typedef {{ ticket?: string, at: number }} Aid A ticket, or else word that the gateway wants the token in the URL. */
 /** @typedef {{ receive: (frame: Frame) => void, stop: () => void }} Peer */
@@ -115,6 +115,7 @@ export function keepLinked(pairing, { ready, redact, prove, onOpen, onUp, onDown
       const { ticket, code, status } = await prove(pairing.tid).then((ticket) => ({ ticket }), (error) => error)
       if (opened.aborted || lifetime.signal.aborted) return
       if (code === 'revoked') return end('expired')
+      if (code === 'other-user') return end(code)
       if ((ticket && isLapsed) || (code === 'identity-lapsed' && !isLapsed)) {
         isLapsed = !isLapsed
         reportDown()

@@ -95,8 +95,9 @@ onBoth('only the owner of a live pairing gets a ticket', async (t, site) => {
   const minted = await mint(site.url, ada)
   const assistant = await assistantOf(site, ada)
   const holders = [minted.token, assistant.access_token].map((token) => at('header.test', { headers: bearer(token) }))
-  for (const stranger of [at('header.test'), withJwt({ sub: 'bob' }), withJwt({ sub: 'ada', exp: inSeconds(-60) }), ...holders])
+  for (const stranger of [at('header.test'), withJwt({ sub: 'ada', exp: inSeconds(-60) }), ...holders])
     fails(await prove(site, minted, stranger), 403, 'identity-lapsed')
+  fails(await prove(site, minted, withJwt({ sub: 'bob' })), 403, 'other-user')
   assert.equal((await manage(site.url, 'resume/prove', {}, ada)).status, 400)
   assert.equal((await prove(site, minted, ada)).headers['cache-control'], 'no-store')
 

@@ -120,6 +120,7 @@ impl Audit {
             | Refusal::AuthRequired
             | Refusal::NotYours
             | Refusal::IdentityLapsed
+            | Refusal::OtherUser
             | Refusal::Blocked
             | Refusal::SignInRequired
             | Refusal::ClientNotAllowed

@@ -48,8 +48,9 @@ pub enum Refusal {
     AuthRequired,
     /// Unknown, someone else's, or in the wrong state: callers are not told which.
     NotYours,
-    /// A tab's person is no longer signed in to the app as the pairing's user.
+    /// At a user's tab, nobody is signed in to the app any more; or someone else is.
     IdentityLapsed,
+    OtherUser,
     Blocked,
     /// The realm takes no pasted token.
     SignInRequired,
@@ -129,6 +130,7 @@ impl Refusal {
             Self::AuthRequired => (401, "auth-required"),
             Self::NotYours => (403, "revoked"),
             Self::IdentityLapsed => (403, "identity-lapsed"),
+            Self::OtherUser => (403, "other-user"),
             Self::Blocked => (403, "blocked"),
             Self::SignInRequired => (403, "sign-in-required"),
             Self::ClientNotAllowed => (403, "client-not-allowed"),
@@ -214,6 +216,7 @@ impl Refusal {
             | Self::AuthRequired
             | Self::NotYours
             | Self::IdentityLapsed
+            | Self::OtherUser
             | Self::InsufficientScope
             | Self::NoTab(_)
             | Self::NotFound

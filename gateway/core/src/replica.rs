@@ -254,6 +254,7 @@ impl Shared {
         let grants = Arc::new(Grants {
             realm: realm.clone(),
             allocations: allocations.clone(),
+            users: users.clone(),
             calls: calls.clone(),
             audit: audit.clone(),
         });

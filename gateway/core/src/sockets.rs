@@ -59,23 +59,30 @@ impl Admitted {
     }
 }
 
+fn check_owner(pairing: &Pairing, person: &Person) -> Result<(), Refusal> {
+    match (pairing.uid.as_deref(), person.uid()) {
+        (Some(_), None) => Err(Refusal::IdentityLapsed),
+        (Some(owner), Some(uid)) if owner != uid => Err(Refusal::OtherUser),
+        _ => Ok(()),
+    }
+}
+
 impl Sockets {
     /// `person` finds out who is at the browser, and is awaited only if the pairing is held to its user.
+    /// `found` gets the pairing and its user once they are known, for the audit line of a refusal.
     pub async fn admit(
         &self,
         Handshake { token, has_journal, ticket }: Handshake<'_>,
         person: impl Future<Output = Result<Person, Refusal>>,
+        found: &mut Option<(Tid, Option<String>)>,
     ) -> Result<Admitted, Refusal> {
         if self.for_tabs.life.draining.is_cancelled() {
             return Err(Refusal::Unavailable("this replica is draining"));
         }
         let (bearer, pairing) = self.secrets.verify(token).await?;
+        *found = Some((bearer.tid, pairing.uid.clone()));
         if pairing.owner_only {
-            match person.await?.uid() {
-                None => return Err(Refusal::IdentityLapsed),
-                uid if uid != pairing.uid.as_deref() => return Err(Refusal::NotYours),
-                _ => {}
-            }
+            check_owner(&pairing, &person.await?)?;
         } else if self.needs_ticket(&pairing)
             && !self.signer(&bearer.tid).is_ticket(ticket.unwrap_or_default())
         {
@@ -114,9 +121,7 @@ impl Sockets {
     /// ticket that it returns says so for a socket that cannot carry the identity itself.
     pub async fn prove(&self, person: &Person, tid: Tid) -> Result<String, Refusal> {
         let pairing = self.for_tabs.realm.read_pairing(tid).await?.filter(|pairing| pairing.token.is_some());
-        if pairing.ok_or(Refusal::NotYours)?.uid.is_some_and(|uid| person.uid() != Some(&uid)) {
-            return Err(Refusal::IdentityLapsed);
-        }
+        check_owner(&pairing.ok_or(Refusal::NotYours)?, person)?;
         Ok(self.signer(&tid).ticket(TICKET_LIFE_MS))
     }
 

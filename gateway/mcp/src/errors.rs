@@ -48,7 +48,7 @@ pub enum NoTab {
     HandleEnded,
     // The rest are for an assistant that has signed in.
     #[error(
-        "the user has no tab connected. Ask them to open the app and press \"Let my assistant use this tab\"."
+        "the user has no tab connected. Ask them to open the app, sign in to it if need be, and press \"Let my assistant use this tab\"."
     )]
     NoneOpen,
     #[error(

@@ -15,6 +15,7 @@ use lapgate_core::{
     refusal::Refusal,
     sockets::{Handshake, Sockets},
 };
+use lapgate_store::Tid;
 
 use super::{upgrade::Upgrade, web_socket::TabSocket};
 use crate::{
@@ -44,26 +45,38 @@ impl SocketRoute {
             Ok(head) => head,
             Err(status) => return status.into_response(),
         };
-        let refusal = match route.open(&parts.uri, upgrade, &head).await {
+        let mut found = None;
+        let refusal = match route.open(&parts.uri, upgrade, &head, &mut found).await {
             Ok(response) => return response,
             Err(refusal) => refusal,
         };
-        route.audit.record_refusal(head.address, Subject::default(), &refusal, |detail| {
-            detail.value("endpoint", PATH)
-        });
+        let (tid, uid) = found.unzip();
+        let uid = uid.flatten();
+        route.audit.record_refusal(
+            head.address,
+            Subject { tid, uid: uid.as_deref(), caller: None },
+            &refusal,
+            |detail| detail.value("endpoint", PATH),
+        );
         // A browser shows its page nothing of a refused upgrade, so there is no body.
         let mut response = Refused(refusal).into_response().map(|_| Body::empty());
         response.headers_mut().remove(header::CONTENT_TYPE);
         response
     }
 
-    async fn open(&self, uri: &Uri, upgrade: Option<Upgrade>, head: &Head) -> Result<Response, Refusal> {
+    async fn open(
+        &self,
+        uri: &Uri,
+        upgrade: Option<Upgrade>,
+        head: &Head,
+        found: &mut Option<(Tid, Option<String>)>,
+    ) -> Result<Response, Refusal> {
         self.origins.check(&head.headers)?;
         let token = principal::socket_token(head, uri)?;
         let upgrade = upgrade.ok_or(Refusal::Invalid("this route takes a WebSocket upgrade"))?;
         let has_journal = uri.query().unwrap_or_default().split('&').any(|pair| pair == "journal=1");
         let handshake = Handshake { token, has_journal, ticket: principal::socket_offer(head, "ticket.") };
-        let admitted = self.sockets.admit(handshake, principal::person(head, &self.identity)).await?;
+        let admitted = self.sockets.admit(handshake, principal::person(head, &self.identity), found).await?;
         let room = admitted.frame_room();
         // Boxed, so that the task keeps nothing of the upgrade once it is over.
         let mut response = upgrade.accept(move |wire| Box::pin(admitted.serve(TabSocket::new(wire, room))));

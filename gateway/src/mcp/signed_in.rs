@@ -23,6 +23,7 @@ use super::admitted::{FirstLook, Holder, Scene};
 
 /// A tab that takes longer to say what it shows is listed without that.
 const LISTING_PATIENCE: Duration = Duration::from_secs(3);
+const TAB_AWAY: &str = "the user may have to sign in to the app again; list_tabs shows any other tabs";
 
 #[derive(Clone, Copy)]
 struct SignedIn<'a> {
@@ -119,7 +120,11 @@ impl Holder for SignedIn<'_> {
             refusal => {
                 let assistants = &self.scene.endpoint.sign_in.assistants;
                 assistants.audit_refusal(self.assistant.address(), Some(self.assistant), &refusal);
-                return ToolError::refused(step, refusal.to_lap_error());
+                let mut error = refusal.to_lap_error();
+                if matches!(refusal, Refusal::Paused(_)) {
+                    error.detail = Some(TAB_AWAY.into());
+                }
+                return ToolError::refused(step, error);
             }
         })
     }

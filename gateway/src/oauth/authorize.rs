@@ -116,6 +116,7 @@ impl ConsentRoute {
             redirect_uri: &redirect.text,
             code_challenge,
         };
+        self.grants.check_may_consent(&consent).await?;
         match form {
             Some(body) => self.decide(&request, &consent, &Params::of_form(head, body).await?).await,
             None => self.ask(&request, &consent),

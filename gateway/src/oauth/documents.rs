@@ -118,7 +118,7 @@ impl Documents {
                 error = format!("{error:#}"),
                 "cannot fetch a client's document"
             );
-            unusable("cannot be fetched")
+            unusable("cannot be fetched. The gateway's log says why; the assistant may have a setting to register itself instead")
         })?;
         let document =
             Document::parse(url.as_str(), &json).map_err(|why| unusable(&format!("is wrong: {why}")))?;

@@ -62,7 +62,8 @@ fn page(title: &str, content: Markup) -> Response {
 pub fn consent(&Question { app, uid, client, redirect, scope, ticket }: &Question<'_>) -> Response {
     let content = html! {
         h1 { "Let “" bdi { (client.name) } "” use " (app) "?" }
-        p { "You are signed in as " b { bdi { (uid) } } ". In the tabs that you connect, this assistant could:" }
+        p { "Your user id there: " b { bdi { (uid) } } }
+        p { "In the tabs that you connect, this assistant could:" }
         ul {
             li { "Read what the app shows and holds." }
             @if scope == Scope::Act {

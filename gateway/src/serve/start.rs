@@ -109,7 +109,10 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     }
 
     let url = format!("http://{address}");
-    let mcp = config.each_realm().next().map(|(_, realm)| format!("{url}{}", *realm.mcp_path));
+    let mcp = config.each_realm().next().map(|(_, realm)| match realm.sign_in {
+        Some(_) => format!("{url}{}", realm.signed_in_path()),
+        None => format!("{url}{}", *realm.mcp_path),
+    });
     let store = if has_peers { "redis" } else { "embedded" };
     tracing::info!(url, mcp, %grpc, %ops, replica = id, store, "listening");
     if has_peers && !is_local && grpc.ip().is_loopback() {

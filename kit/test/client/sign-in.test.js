@@ -112,6 +112,18 @@ test('a lapsed identity keeps the pairing, which goes on once the person has sig
   assert.deepEqual([(await reaches(client, 'waiting')).problem, mints(gateway)], [null, 1])
 })
 
+test("whoever signs in next gets an unpaired tab, and none of the last person's feed", async (t) => {
+  const { gateway, client, peer, options } = await offeredGarden(t)
+  await askToUproot(peer, by(FERN))
+  await snapshotWhere(client, ({ activity }) => activity.length > 0)
+  Object.assign(gateway, { grants: [BOBS], acceptsSockets: () => false })
+  gateway.routes['resume/prove'] = refusal(403, 'other-user')
+  peer.socket.close(1012)
+  const { problem, cards, activity } = await snapshotWhere(client, ({ status, activity }) => status === 'idle' && activity.length === 0)
+  assert.deepEqual([problem, cards, activity, mints(gateway)], [null, [], [], 1])
+  assert.deepEqual(gateway.attach(options).getSnapshot().activity, [])
+})
+
 for (const [who, grants, status, count] of [['the same person', [FERN], 'connecting', 2], ['someone else', [BOBS], 'ended', 1]]) {
   test(`a pairing that ends during a lapse is ${status} when ${who} signs in`, async (t) => {
     const { gateway, client } = await lapsedGarden(t)

@@ -81,6 +81,10 @@ pub struct Assistant {
 }
 
 impl Credential {
+    fn vouched_uid(&self) -> Option<&str> {
+        if let Self::Vouched(vouched) = self { Some(&vouched.uid) } else { None }
+    }
+
     /// Its user, its grant's id, and a hash that stands for it.
     fn names(&self) -> (Digest, String, Digest) {
         match self {
@@ -153,7 +157,10 @@ impl Assistants {
         let account = account?;
         let grant = self.grant_in(&account, &visit, &grant_id, credential).await.inspect_err(|refusal| {
             guess_key.inspect(|key| _ = self.guesses.remove(key));
-            self.audit_refusal(visit.address, None, refusal);
+            // The ids are the token's own word, but tie the line to the one about its grant's end.
+            let program = Program { grant: Some(&grant_id), ..Program::default() };
+            let (caller, uid) = (Caller::new(Some(visit.address), program), visit.credential.vouched_uid());
+            self.record_refusal(visit.address, Subject { tid: None, uid, caller: Some(&caller) }, refusal);
         })?;
         if account.session.as_deref() == Some(ENDED) {
             return Err(Refusal::SessionNotFound);
@@ -252,6 +259,10 @@ impl Assistants {
     pub fn audit_refusal(&self, address: IpAddr, assistant: Option<&Assistant>, refusal: &Refusal) {
         let caller = assistant.map(|assistant| assistant.caller(None));
         let subject = Subject { tid: None, uid: assistant.map(Assistant::uid), caller: caller.as_ref() };
+        self.record_refusal(address, subject, refusal);
+    }
+
+    fn record_refusal(&self, address: IpAddr, subject: Subject<'_>, refusal: &Refusal) {
         self.audit.record_refusal(address, subject, refusal, |detail| {
             detail.value("endpoint", format!("{}/me", self.realm.settings.mcp_path))
         });

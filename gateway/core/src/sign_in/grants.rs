@@ -19,7 +19,7 @@ use crate::{
     clock::now_ms,
     realm::Realm,
     refusal::Refusal,
-    users,
+    users::{self, Users},
 };
 
 const CODE_TTL_MS: u64 = 60_000;
@@ -30,6 +30,7 @@ pub const ISSUER_HAS_GRANTS: &str =
 pub struct Grants {
     pub(crate) realm: Arc<Realm>,
     pub(crate) allocations: Arc<Allocations>,
+    pub(crate) users: Arc<Users>,
     pub(crate) calls: Arc<Calls>,
     pub(crate) audit: Arc<Audit>,
 }
@@ -73,6 +74,17 @@ fn listed(Entry { name, text, expires_at }: Entry) -> Option<ListedGrant> {
 }
 
 impl Grants {
+    /// Spares a blocked person a question whose answer cannot count.
+    pub async fn check_may_consent(&self, consent: &Consent<'_>) -> Result<(), Refusal> {
+        self.users.check_not_blocked(consent.uid).await.inspect_err(|refusal| {
+            let caller = Caller::new(Some(consent.address), consent.client.program(None));
+            let subject = Subject { tid: None, uid: Some(consent.uid), caller: Some(&caller) };
+            self.audit.record_refusal(consent.address, subject, refusal, |detail| {
+                detail.value("endpoint", "consent")
+            });
+        })
+    }
+
     /// Makes the grant that the person has allowed, and returns its code.
     pub async fn allow(&self, consent: &Consent<'_>) -> Result<String, Refusal> {
         self.allocations.pay(Payer::Consenting(consent.uid)).await?;

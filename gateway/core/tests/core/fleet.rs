@@ -209,7 +209,7 @@ impl Node {
         let admitted = self
             .realm()
             .sockets
-            .admit(Handshake { token, has_journal, ticket: None }, async { Ok(ANONYMOUS) })
+            .admit(Handshake { token, has_journal, ticket: None }, async { Ok(ANONYMOUS) }, &mut None)
             .await?;
         let (tab, socket) = socket_pair();
         self.sockets.lock().spawn(admitted.serve(socket));
