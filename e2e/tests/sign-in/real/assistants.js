@@ -48,9 +48,9 @@ function authProvider(redirectUrl) {
 
 const typeScript = (name, sdk, version, options) => ({
   name,
-  async signIn(t, endpoint, person, scope) {
+  async signIn(t, endpoint, person, scope, clientMetadataUrl) {
     const port = await listen(t, createServer((_, response) => response.end('Signed in')))
-    const provider = authProvider(`http://${LOOPBACK}:${port}/callback`)
+    const provider = { ...authProvider(`http://${LOOPBACK}:${port}/callback`), clientMetadataUrl }
     const { kept } = provider
     let client, transport
 

@@ -8,13 +8,13 @@ import { openPage, press, showsStatus } from '../../browser/support.js'
 export const userOf = (request) => /(?:^|; )user=([\w-]+)/.exec(request.headers.cookie)?.[1]
 
 /** `fleet.url` is the proxy, and `fleet.endpoint` what an assistant is given. */
-export async function startSite(owner, signIn) {
+export async function startSite(owner, signIn, env) {
   const whoami = createServer((request, response) => {
     const user = userOf(request)
     response.writeHead(user ? 200 : 401, user ? { 'x-user-id': user } : {}).end()
   })
   const identity = { forwardAuth: { url: `http://${LOOPBACK}:${await listen(owner, whoami)}`, timeoutMs: 20_000 } }
-  const fleet = await startFleet(owner, { proxy: true, replicas: 0, config: { demo: true } })
+  const fleet = await startFleet(owner, { proxy: true, replicas: 0, config: { demo: true }, env })
   await times(2, () => fleet.add({ realm: { allowAnonymous: false, identity, publicUrl: fleet.url, signIn } }))
   return Object.assign(fleet, { endpoint: fleet.url + MCP_ME })
 }

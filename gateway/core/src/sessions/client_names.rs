@@ -11,7 +11,7 @@ use crate::{caller::fingerprint, quotas::Quotas, realm::Realm};
 const LISTS: u64 = 256;
 const SPARE_NAMES_PER_LIST: u64 = 8;
 const MAX_NAMES_PER_LIST: u64 = 128;
-const NAME_TTL_MS: u64 = 86_400_000;
+const LONGEST_TTL_MS: u64 = 86_400_000;
 
 /// A name is only for the audit log, so a store that fails here fails no request.
 pub struct ClientNames {
@@ -27,12 +27,14 @@ impl ClientNames {
     }
 
     pub async fn write(&self, session: Digest, name: &str) {
-        let cap = (self.quotas.current().max_sessions / LISTS + SPARE_NAMES_PER_LIST).min(MAX_NAMES_PER_LIST);
+        let quota = self.quotas.current();
+        let session_life_ms = quota.rescue_window_ms.max(quota.unauthenticated_max_lifetime_ms);
+        let cap = (quota.max_sessions / LISTS + SPARE_NAMES_PER_LIST).min(MAX_NAMES_PER_LIST);
         let write = EntryWrite {
             list: List::Sessions,
             name: &fingerprint(session),
             text: name,
-            ttl_ms: NAME_TTL_MS,
+            ttl_ms: session_life_ms.min(LONGEST_TTL_MS),
             cap,
             replacing: None,
         };
