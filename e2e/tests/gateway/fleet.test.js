@@ -79,8 +79,7 @@ test("the official client uses LLui's 16 tools, each request on the next replica
 
 test('Redis is back at its baseline once everything has expired', async (t) => {
   const identity = { trustedHeader: { name: 'x-user' } }
-  // A client's name is kept for the lifetime that held at its initialize, even if that is lowered later.
-  const quota = { maxUnauthenticatedSessions: 2, rescueWindowMs: 1000, unauthenticatedMaxLifetimeMs: 12_000 }
+  const quota = { maxUnauthenticatedSessions: 2, rescueWindowMs: 1000 }
   const fleet = await startFleet(t, { realm: { identity, tokenTtlMs: 12_000 }, quota })
   // The index of logs takes up to five minutes to notice that they have ended.
   const keys = async () => (await fleet.redis.keys()).filter((key) => !key.startsWith('lg1:{default}:log')).sort()

@@ -28,7 +28,11 @@ impl ClientNames {
 
     pub async fn write(&self, session: Digest, name: &str) {
         let quota = self.quotas.current();
-        let session_life_ms = quota.rescue_window_ms.max(quota.unauthenticated_max_lifetime_ms);
+        // As with a DELETE's marker, the rescue window says how long a session may leave a trace.
+        let session_life_ms = match quota.rescue_window_ms {
+            0 => quota.unauthenticated_max_lifetime_ms,
+            window_ms => window_ms,
+        };
         let cap = (quota.max_sessions / LISTS + SPARE_NAMES_PER_LIST).min(MAX_NAMES_PER_LIST);
         let write = EntryWrite {
             list: List::Sessions,
