@@ -1,6 +1,6 @@
 //! What a realm keeps of each user: a few short lists, and whether the user is blocked.
 //!
-//! An account is one Cluster slot, so one step checks all that a signed-in call depends on, and a block stops every
+//! An account is one Cluster slot, so one trip reads all that a signed-in call depends on, and a block stops every
 //! later write. Entries are opaque text, which holds a secret only as its hash.
 
 use async_trait::async_trait;
@@ -60,14 +60,15 @@ pub struct Wanted<'a> {
     pub grant: &'a str,
     pub handle: &'a str,
     pub session: &'a str,
+    /// All of them.
+    pub tabs: bool,
 }
 
-/// The texts of the wanted entries, and of all tabs.
+/// The texts of the wanted entries.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Account {
     /// The store's time when this was read.
     pub now: u64,
-    pub is_blocked: bool,
     pub grant: Option<String>,
     pub handle: Option<String>,
     pub session: Option<String>,
@@ -92,6 +93,7 @@ pub struct IndexedUser {
 /// Like [`crate::Store`]'s, each method is one atomic step and safe to repeat.
 #[async_trait]
 pub trait Accounts: Send + Sync {
+    /// The one exception: it reads each entry by itself.
     async fn read_account(&self, account: AccountKey<'_>, wanted: Wanted<'_>) -> Result<Account>;
     /// By expiry.
     async fn list_entries(&self, account: AccountKey<'_>, list: List) -> Result<Vec<Entry>>;
@@ -105,8 +107,9 @@ pub trait Accounts: Send + Sync {
         text: Option<&str>,
     ) -> Result<()>;
 
-    /// A block holds the user's id, and lasts until `None` lifts it. It waits for a Redis replica.
-    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<()>;
+    /// A block holds the user's id, and lasts until `None` lifts it. It ends the user's grants, and
+    /// returns them. It waits for a Redis replica.
+    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<Vec<Entry>>;
     async fn read_block(&self, account: AccountKey<'_>) -> Result<Option<String>>;
 
     /// Keeps the user in the index for at least `ttl_ms`.

@@ -20,7 +20,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use lapgate_core::refusal::Refusal;
+use lapgate_core::{refusal::Refusal, sign_in::Credential};
 use lapgate_mcp::revision;
 use lapgate_proto::jsonrpc::{RpcError, TRANSPORT_ERROR};
 
@@ -28,7 +28,6 @@ pub use self::endpoint::Endpoint;
 use self::{access::Entrance, rejection::Rejection};
 use crate::{
     http::{Head, bodies::json_response},
-    oauth::Guard,
     principal,
 };
 
@@ -40,33 +39,32 @@ pub fn routes(path: &str, endpoint: Endpoint) -> Router {
 }
 
 async fn serve(State(endpoint): State<Arc<Endpoint>>, method: Method, head: Head, body: Body) -> Response {
-    if let Err(refusal) = endpoint.origins.check_assistant(&head.headers) {
-        return Rejection::from(refusal).into_response();
-    }
-    let Some(guard) = &endpoint.guard else {
-        let entrance = Entrance { endpoint: &endpoint, head: &head, credential: None };
-        return answer(&endpoint, entrance, method, body).await.into_response();
-    };
-    match Box::pin(answer_signed_in(&endpoint, guard, method, &head, body)).await {
-        Err(Rejection::Refused(refusal)) => guard.respond(refusal, &head),
-        answer => answer.into_response(),
+    match (answer_if_allowed(&endpoint, method, &head, body).await, &endpoint.guard) {
+        (Err(Rejection::Refused(refusal)), Some(guard)) => guard.respond(refusal, &head),
+        (answer, _) => answer.into_response(),
     }
 }
 
-async fn answer_signed_in(
-    endpoint: &Arc<Endpoint>,
-    guard: &Guard,
-    method: Method,
-    head: &Head,
-    body: Body,
-) -> Result<Response, Rejection> {
-    let credential = guard.credential(head).await.inspect_err(|refusal| {
+/// `None` on the open endpoint.
+async fn credential(endpoint: &Endpoint, head: &Head) -> Result<Option<Credential>, Refusal> {
+    let Some(guard) = &endpoint.guard else { return Ok(None) };
+    guard.credential(head).await.map(Some).inspect_err(|refusal| {
         // Every client first comes with no token, to learn where it signs in.
         if *refusal != Refusal::AuthRequired {
             endpoint.sign_in.assistants.audit_refusal(head.address, None, refusal);
         }
-    })?;
-    let entrance = Entrance { endpoint, head, credential: Some(&credential) };
+    })
+}
+
+async fn answer_if_allowed(
+    endpoint: &Arc<Endpoint>,
+    method: Method,
+    head: &Head,
+    body: Body,
+) -> Result<Response, Rejection> {
+    endpoint.origins.check_assistant(&head.headers)?;
+    let credential = credential(endpoint, head).await?;
+    let entrance = Entrance { endpoint, head, credential: credential.as_ref() };
     let answer = answer(endpoint, entrance, method, body).await;
     // A good request has its grant checked beside its call. Any other must also hear first that its token is bad.
     let is_unchecked = match &answer {
@@ -74,8 +72,8 @@ async fn answer_signed_in(
         Err(Rejection::Refused(refusal)) => *refusal == Refusal::SessionNotFound,
         Err(_) => true,
     };
-    if is_unchecked {
-        entrance.check_grant(&credential, None, None).await?;
+    if let Some(credential) = entrance.credential.filter(|_| is_unchecked) {
+        Box::pin(entrance.check_grant(credential, None, None)).await?;
     }
     answer
 }

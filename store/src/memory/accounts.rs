@@ -19,12 +19,14 @@ impl Accounts for MemoryStore {
         wanted: Wanted<'_>,
     ) -> Result<Account> {
         self.on_users(realm, |users, now| {
-            let mut tabs: Vec<_> =
-                users.live(user, List::Tabs, now).map(|entry| entry.text.clone()).collect();
+            let mut tabs: Vec<_> = users
+                .live(user, List::Tabs, now)
+                .filter(|_| wanted.tabs)
+                .map(|entry| entry.text.clone())
+                .collect();
             tabs.sort_unstable();
             Account {
                 now,
-                is_blocked: users.blocks.contains_key(&user),
                 grant: users.text(user, List::Grants, wanted.grant, now),
                 handle: users.text(user, List::Handles, wanted.handle, now),
                 session: users.text(user, List::Sessions, wanted.session, now),
@@ -55,10 +57,16 @@ impl Accounts for MemoryStore {
         })
     }
 
-    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<()> {
-        self.on_users(account.realm, |users, _| match uid {
-            Some(uid) => _ = users.blocks.insert(account.user, uid.into()),
-            None => _ = users.blocks.remove(&account.user),
+    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<Vec<Entry>> {
+        self.on_users(account.realm, |users, now| {
+            let Some(uid) = uid else {
+                users.blocks.remove(&account.user);
+                return Vec::new();
+            };
+            users.blocks.insert(account.user, uid.into());
+            let grants = users.live(account.user, List::Grants, now).cloned().collect();
+            users.lists.take((account.user, List::Grants), now);
+            grants
         })
     }
 

@@ -15,6 +15,16 @@ fn entries(rows: Vec<(String, String, u64)>) -> Vec<Entry> {
     rows.into_iter().map(|(name, text, expires_at)| Entry { name, text, expires_at }).collect()
 }
 
+/// As `lua/lib/entries.lua` reads a field.
+fn live_text(mut stored: String, now: u64) -> Option<String> {
+    let (expiry, _) = stored.split_once(' ')?;
+    if expiry.parse::<u64>().ok()? <= now {
+        return None;
+    }
+    stored.replace_range(..=expiry.len(), "");
+    Some(stored)
+}
+
 impl RedisStore {
     async fn write_list<T: FromRedisValue>(
         &self,
@@ -32,12 +42,31 @@ impl RedisStore {
 
 #[async_trait]
 impl Accounts for RedisStore {
+    /// Every signed-in call makes this read, and as a script it would cost Redis as much again as the gate does.
     async fn read_account(&self, account: AccountKey<'_>, wanted: Wanted<'_>) -> Result<Account> {
-        let arguments = (wanted.grant, wanted.handle, wanted.session);
-        let (now, is_blocked, grant, handle, session, mut tabs): (_, _, _, _, _, Vec<String>) =
-            self.run(&LUA.read_account, &keys::whole_account(account), arguments).await?;
+        let named =
+            [(List::Grants, wanted.grant), (List::Handles, wanted.handle), (List::Sessions, wanted.session)];
+        // `TIME` is first, so that an `ASKING` before it lets no read miss an entry that has yet to migrate.
+        let mut reads = ::redis::pipe();
+        reads.cmd("TIME");
+        for (list, name) in named.iter().filter(|(_, name)| !name.is_empty()) {
+            reads.cmd("HGET").arg(keys::list(account, *list)).arg(name);
+        }
+        if wanted.tabs {
+            reads.cmd("HVALS").arg(keys::list(account, List::Tabs));
+        }
+        let mut items: Items = self.read(&reads, &keys::block(account)).await?.into();
+
+        let (seconds, micros): (u64, u64) = items.take()?;
+        let now = self.clock.as_ref().map_or(seconds * 1_000_000 + micros, ManualClock::micros) / 1000;
+        let [grant, handle, session] = named.map(|(_, name)| -> Result<_> {
+            let stored: Option<String> = if name.is_empty() { None } else { items.take()? };
+            Ok(stored.and_then(|stored| live_text(stored, now)))
+        });
+        let tabs: Vec<String> = if wanted.tabs { items.take()? } else { Vec::new() };
+        let mut tabs: Vec<_> = tabs.into_iter().filter_map(|stored| live_text(stored, now)).collect();
         tabs.sort_unstable();
-        Ok(Account { now, is_blocked, grant, handle, session, tabs })
+        Ok(Account { now, grant: grant?, handle: handle?, session: session?, tabs })
     }
 
     async fn list_entries(&self, account: AccountKey<'_>, list: List) -> Result<Vec<Entry>> {
@@ -67,8 +96,9 @@ impl Accounts for RedisStore {
         self.write_list(list, &LUA.drop_entry, &[keys::list(account, list)], (name, text)).await
     }
 
-    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<()> {
-        self.run_durably(&LUA.write_block, &[keys::block(account)], uid).await
+    async fn write_block(&self, account: AccountKey<'_>, uid: Option<&str>) -> Result<Vec<Entry>> {
+        let keys = [keys::block(account), keys::list(account, List::Grants)];
+        self.run_durably(&LUA.write_block, &keys, uid).await.map(entries)
     }
 
     async fn read_block(&self, account: AccountKey<'_>) -> Result<Option<String>> {

@@ -27,13 +27,13 @@ impl Connection {
     }
 
     /// Sends commands, keyless ones too, to the master that holds `key`. A reply may be an error.
-    pub async fn pipeline(&mut self, pipeline: Pipeline, key: &str) -> RedisResult<Vec<Value>> {
+    pub async fn pipeline(&mut self, pipeline: &Pipeline, key: &str) -> RedisResult<Vec<Value>> {
         let count = pipeline.len();
         match self {
-            Self::Single(connection) => connection.req_packed_commands(&pipeline, 0, count).await,
+            Self::Single(connection) => connection.req_packed_commands(pipeline, 0, count).await,
             Self::Cluster(connection) => {
                 let route = SingleNodeRoutingInfo::SpecificNode(Route::with_key(key, SlotAddr::Master));
-                connection.route_pipeline(pipeline, 0, count, route).await
+                connection.route_pipeline(pipeline.clone(), 0, count, route).await
             }
         }
     }

@@ -65,7 +65,7 @@ impl Write<'_> {
     async fn send(&mut self, script: Cmd, question: &Cmd) -> RedisResult<(Value, Value)> {
         let mut flight = redis::pipe();
         flight.add_command(script).add_command(question.clone());
-        let mut replies = self.connection.pipeline(flight, self.key).await?.into_iter();
+        let mut replies = self.connection.pipeline(&flight, self.key).await?.into_iter();
         Ok((replies.next().unwrap_or_default().extract_error()?, replies.next().unwrap_or_default()))
     }
 

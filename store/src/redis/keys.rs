@@ -53,36 +53,23 @@ pub fn whole_pairing(key: PairingKey<'_>) -> [String; 4] {
     [pairing(key), log(key), confirms(key), confirm_expiries(key)]
 }
 
-const BLOCK: &str = "blocked";
+fn in_account(account: AccountKey<'_>, name: &str) -> String {
+    format!("{FORMAT}:{}:{{{}}}:{name}", account.realm, account.user)
+}
 
-fn list_name(list: List) -> &'static str {
-    match list {
+pub fn list(account: AccountKey<'_>, list: List) -> String {
+    let name = match list {
         List::Grants => "grants",
         List::Tabs => "tabs",
         List::Handles => "handles",
         List::Sessions => "sessions",
         List::Askers => "askers",
-    }
-}
-
-fn account_prefix(account: AccountKey<'_>) -> String {
-    format!("{FORMAT}:{}:{{{}}}:", account.realm, account.user)
-}
-
-pub fn list(account: AccountKey<'_>, list: List) -> String {
-    account_prefix(account) + list_name(list)
+    };
+    in_account(account, name)
 }
 
 pub fn block(account: AccountKey<'_>) -> String {
-    account_prefix(account) + BLOCK
-}
-
-/// The keys that `lua/read_account.lua` expects.
-pub fn whole_account(account: AccountKey<'_>) -> [String; 5] {
-    let [grants, handles, sessions, tabs] =
-        [List::Grants, List::Handles, List::Sessions, List::Tabs].map(list_name);
-    let prefix = account_prefix(account);
-    [BLOCK, grants, handles, sessions, tabs].map(|name| [&prefix, name].concat())
+    in_account(account, "blocked")
 }
 
 pub fn user_index(realm: &str, index: UserIndex) -> String {

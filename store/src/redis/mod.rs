@@ -23,7 +23,7 @@ mod target;
 
 use std::{sync::Arc, time::Instant};
 
-use redis::{Cmd, FromRedisValue, RedisWrite, ToRedisArgs, Value};
+use redis::{Cmd, FromRedisValue, Pipeline, RedisWrite, ToRedisArgs, Value};
 
 pub use self::{
     address::InvalidRedisUrl,
@@ -109,6 +109,22 @@ impl RedisStore {
         })
     }
 
+    async fn await_departure(&self, now: Instant) {
+        if let Some(tick) = self.gather.departure(now) {
+            tokio::time::sleep_until(tick.into()).await;
+        }
+    }
+
+    /// Sends plain commands that write nothing, on keys in the slot of `key`.
+    async fn read(&self, commands: &Pipeline, key: &str) -> Result<Vec<Value>> {
+        let started = Instant::now();
+        self.await_departure(started).await;
+        let replies = self.link.run(|mut connection| async move {
+            Value::Array(connection.pipeline(commands, key).await?).extract_error()
+        });
+        self.finish(started, replies.await)
+    }
+
     async fn run<T: FromRedisValue>(
         &self,
         script: &Script,
@@ -116,9 +132,7 @@ impl RedisStore {
         arguments: impl ToRedisArgs,
     ) -> Result<T> {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
-        if let Some(tick) = self.gather.departure(started) {
-            tokio::time::sleep_until(tick.into()).await;
-        }
+        self.await_departure(started).await;
         let reply = self.link.run(|mut connection| async move {
             match connection.command(command).await {
                 Err(error) if is_unloaded(&error) => connection.command(&script.with_source(command)).await,

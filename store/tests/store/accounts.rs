@@ -5,7 +5,7 @@ use crate::rig::*;
 crate::contract!(
     of_two_writers_that_read_the_same_entry_one_wins,
     the_entry_that_would_expire_first_makes_way,
-    a_block_stops_writes_until_it_is_lifted,
+    a_block_ends_grants_and_stops_writes_until_it_is_lifted,
 );
 
 fn account(uid: &str) -> AccountKey<'static> {
@@ -51,14 +51,16 @@ async fn the_entry_that_would_expire_first_makes_way(mut rig: Rig) {
     assert_eq!(listed.iter().map(|entry| &*entry.name).collect::<Vec<_>>(), ["newer", "long"]);
 }
 
-async fn a_block_stops_writes_until_it_is_lifted(mut rig: Rig) {
-    rig.accounts.write_block(account("ann"), Some("ann")).await.unwrap();
+async fn a_block_ends_grants_and_stops_writes_until_it_is_lifted(mut rig: Rig) {
+    write(&rig, "g", "1", DAY_MS, None).await;
+    let grant = Entry { name: "g".into(), text: "1".into(), expires_at: rig.now() + DAY_MS };
+    assert_eq!(rig.accounts.write_block(account("ann"), Some("ann")).await, Ok(vec![grant]));
+    assert_eq!(read(&rig, "ann", "g").await.grant, None);
+
     rig.advance(400 * DAY_MS);
     assert_eq!(write(&rig, "g", "1", DAY_MS, None).await, EntryWritten::Blocked);
-    assert_eq!(
-        (read(&rig, "ann", "g").await.is_blocked, read(&rig, "bob", "g").await.is_blocked),
-        (true, false)
-    );
+    assert_eq!(rig.accounts.read_block(account("ann")).await, Ok(Some("ann".into())));
+    assert_eq!(rig.accounts.read_block(account("bob")).await, Ok(None));
 
     rig.accounts.write_block(account("ann"), None).await.unwrap();
     assert_eq!(write(&rig, "g", "1", DAY_MS, None).await, DONE);

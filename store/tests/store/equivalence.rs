@@ -68,7 +68,8 @@ async fn account_step(rig: &mut Rig, seed: u64) -> (&'static str, String) {
             ask_of!(accounts.write_entry(account, write))
         }
         5 | 6 => {
-            let wanted = Wanted { grant: name, handle: dice.pick(&["", "a"]), session: "b" };
+            let wanted =
+                Wanted { grant: name, handle: dice.pick(&["", "a"]), session: "b", tabs: dice.coin() };
             ask_of!(accounts.read_account(account, wanted))
         }
         7 => ask_of!(accounts.list_entries(account, list)),

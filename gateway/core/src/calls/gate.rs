@@ -114,7 +114,7 @@ impl Gate {
         let Some((user, id)) = &pass.grant else { return Ok(()) };
         let wanted = Wanted { grant: id, ..Wanted::default() };
         let account = self.realm.accounts.read_account(self.realm.account(*user), wanted).await?;
-        if account.is_blocked || account.grant.is_none() { Err(Refusal::AuthRequired) } else { Ok(()) }
+        if account.grant.is_none() { Err(Refusal::AuthRequired) } else { Ok(()) }
     }
 
     /// Asks the store, and brings the pass up to date. However often it is asked, a call pays once.

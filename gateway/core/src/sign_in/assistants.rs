@@ -75,6 +75,7 @@ pub struct Assistant {
     /// The handle that was looked up, and its entry.
     pub(super) handle: Option<(Digest, Option<String>)>,
     pub(super) session_entry: Option<String>,
+    /// Left empty where a handle names the tab.
     pub(super) tabs: Vec<Bearer>,
     pub(super) guess_key: Option<GuessKey>,
     pub(super) early_gate: EarlyGate,
@@ -146,7 +147,8 @@ impl Assistants {
         let handle = handle.and_then(|handle| handle.digest().ok());
         let [handle_name, session_name] = [handle, session]
             .map(|secret| secret.map(|secret| entry_name(&grant_id, secret)).unwrap_or_default());
-        let wanted = Wanted { grant: &grant_id, handle: &handle_name, session: &session_name };
+        let wanted =
+            Wanted { grant: &grant_id, handle: &handle_name, session: &session_name, tabs: handle.is_none() };
 
         let guess_key = is_call.then_some((credential, session, handle));
         let guess = guess_key.and_then(|key| self.guesses.get(&key));
@@ -189,22 +191,20 @@ impl Assistants {
         let stored = account.grant.as_deref().and_then(Grant::parse);
         match (&visit.credential, stored) {
             (Credential::Own(_), Some(grant))
-                if grant.access_expiry(hash) > Some(account.now)
-                    && !account.is_blocked
-                    && allows(&grant.client) =>
+                if grant.access_expiry(hash) > Some(account.now) && allows(&grant.client) =>
             {
                 Ok(grant)
             }
             (Credential::Own(_), _) => Err(Refusal::AuthFailed),
-            // Not a 401, after which the client would only fetch another token.
-            (Credential::Vouched(_), _) if account.is_blocked => Err(Refusal::Blocked),
+            // This and a block are no 401, after which the client would only fetch another token.
             (Credential::Vouched(vouched), _) if !allows(&vouched.client) => Err(Refusal::ClientNotAllowed),
             (Credential::Vouched(_), Some(grant)) => Ok(grant),
             (Credential::Vouched(vouched), None) => Box::pin(self.note_grant(id, vouched, account.now)).await,
         }
     }
 
-    /// Keeps a record of an issuer's grant, so that its user's tabs and the admin API can list it.
+    /// Keeps a record of an issuer's grant, so that its user's tabs and the admin API can list it. A blocked
+    /// user has none, and is refused here.
     async fn note_grant(
         &self,
         id: &str,

@@ -27,13 +27,14 @@ impl Blocks {
     pub async fn block(&self, uid: &str) -> Result<(u32, u32), StoreError> {
         let account = self.realm.account(Digest::of(uid));
         // First, so that nothing new comes while the rest is ended.
-        self.realm.accounts.write_block(account, Some(uid)).await?;
+        let grants = self.realm.accounts.write_block(account, Some(uid)).await?;
         self.record("block", uid);
-        let ended =
-            tokio::try_join!(self.revoker.revoke_user(uid), self.grants.revoke_all(uid, RevokedBy::Block))?;
+        let count = grants.len() as u32;
+        self.grants.after_all_end(grants, RevokedBy::Block).await;
+        let pairings = self.revoker.revoke_user(uid).await?;
         // Last, as it is the one step that a full Redis refuses.
         self.realm.accounts.index_user(account, UserIndex::Blocked, INDEX_TTL_MS).await?;
-        Ok(ended)
+        Ok((pairings, count))
     }
 
     /// False if the user was not blocked.

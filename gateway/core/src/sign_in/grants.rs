@@ -125,12 +125,10 @@ impl Grants {
         );
     }
 
-    /// `None` for a blocked user too.
     pub(super) async fn read(&self, user: Digest, id: &str) -> Result<Option<Read>, StoreError> {
         let wanted = Wanted { grant: id, ..Wanted::default() };
         let account = self.realm.accounts.read_account(self.realm.account(user), wanted).await?;
-        let text = account.grant.filter(|_| !account.is_blocked);
-        Ok(text.and_then(|text| Some(Read { grant: Grant::parse(&text)?, text, now: account.now })))
+        Ok(account.grant.and_then(|text| Some(Read { grant: Grant::parse(&text)?, text, now: account.now })))
     }
 
     /// False if the stored grant is no longer the one in `replacing`.
@@ -151,9 +149,7 @@ impl Grants {
             EntryWritten::Changed => return Ok(false),
             EntryWritten::Blocked => return Err(Refusal::Blocked),
         };
-        for ListedGrant { id, grant, .. } in made_way.into_iter().filter_map(listed) {
-            self.after_end(&id, &grant, RevokedBy::Ceiling).await;
-        }
+        self.after_all_end(made_way, RevokedBy::Ceiling).await;
         Ok(true)
     }
 
@@ -212,6 +208,13 @@ impl Grants {
             self.after_end(id, grant, by).await;
         }
         Ok(())
+    }
+
+    /// For grants that another write has taken with it.
+    pub(super) async fn after_all_end(&self, ended: Vec<Entry>, by: RevokedBy) {
+        for ListedGrant { id, grant, .. } in ended.into_iter().filter_map(listed) {
+            self.after_end(&id, &grant, by).await;
+        }
     }
 
     /// Audits the end, and tells the user's tabs, so that they withdraw the grant's cards.
