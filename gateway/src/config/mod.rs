@@ -126,6 +126,7 @@ pub struct RealmConfig {
     pub server_version: String,
     pub connect_description: Option<String>,
     pub result_budget: Option<usize>,
+    #[serde(deserialize_with = "present")]
     pub sign_in: Option<Checked<SignInConfig>>,
     pub mcp_origins: Vec<Origin>,
     pub recheck_identity_ms: Millis<0>,
@@ -276,6 +277,13 @@ mod tests {
                 "{text:?}"
             );
         }
+    }
+
+    #[test]
+    fn sign_in_with_its_lines_commented_out_is_on() {
+        let text =
+            "realms:\n default:\n  identity: {trustedHeader: {name: u}}\n  signIn:\n   # required: true\n";
+        assert!(Config::parse(text).unwrap().default_realm().sign_in.is_some());
     }
 
     #[test]

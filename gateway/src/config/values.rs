@@ -152,6 +152,13 @@ impl<'de, T: Deserialize<'de> + Consistent + Default> Deserialize<'de> for Check
     }
 }
 
+/// For a section that turns something on by being there, even with all its lines commented out.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
 /// The original takes `true` for one hop.
 pub fn hops<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
     struct Hops;
