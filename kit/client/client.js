@@ -94,8 +94,9 @@ export function createAgentClient(options) {
       onEnd(code) {
         if (code === 'other-user') {
           startUnpaired()
-          // What was done for the last person is not for the next to see.
-          return view.update({ activity: [] })
+          // The last person's assistants, and what they did, are not for the next to see.
+          view.update({ activity: [], grants: [] })
+          return grants.refresh()
         }
         const { problem, signIn } = view.get()
         const isLapse = signIn && code === 'expired' && problem === LAPSED

@@ -250,7 +250,7 @@ test('rechecks do not show, and a lapse asks the person to sign in, and ends whe
   await offer(page)
   assert.deepEqual(await statusesOverRechecks(page, call), STEADY)
 
-  await becomes(page, 'bob')
+  await page.context().clearCookies()
   await showsStatus(page, 'Sign in again')
   await becomes(page, 'ada')
   await comesBack(page)
@@ -263,6 +263,20 @@ test('rechecks do not show, and a lapse asks the person to sign in, and ends whe
   await showsStatus(page, 'Assistant connected')
   await call('get_state')
   assert.deepEqual(faults, [])
+})
+
+test('the next person to sign in finds the tab unconnected, and nothing of what was done for the last', async (t) => {
+  const { page, allow } = await openBoard(t, { realm: RECHECK })
+  const { call } = await allow('ada')
+  await offer(page)
+  await call('narrate', { text: 'Private to Ada' })
+  const entry = page.getByRole('log').getByText('Private to Ada')
+  await entry.waitFor()
+
+  await becomes(page, 'bob')
+  await button(page, 'Connect an assistant').waitFor()
+  await grantRows(page).waitFor({ state: 'detached' })
+  assert.equal(await entry.count(), 0)
 })
 
 test('a tab goes on after a lapse that outlasted its pairing', async (t) => {
