@@ -21,7 +21,7 @@ use super::{
 use crate::{http::Head, principal};
 
 pub enum Access {
-    Pasted(Pasted),
+    Pasted(Box<Pasted>),
     SignedIn(Box<Assistant>),
 }
 
@@ -130,7 +130,7 @@ impl Entrance<'_> {
                 tool_calls.demote_if_expired(session).await?;
             }
         }
-        Ok((Access::Pasted(Pasted { client, session: resumed, name, user_agent }), new_id))
+        Ok((Access::Pasted(Box::new(Pasted { client, session: resumed, name, user_agent })), new_id))
     }
 }
 
