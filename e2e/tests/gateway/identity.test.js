@@ -1,6 +1,7 @@
 // The four ways to tell who is at the browser.
 import assert from 'node:assert/strict'
 import { createHmac } from 'node:crypto'
+import { once } from 'node:events'
 import http from 'node:http'
 import { test } from 'node:test'
 import { McpSession, get, lap, mint, openTab, startGateway, times, until } from '../../harness/index.js'
@@ -160,7 +161,8 @@ test('forwardAuth passes on many lines of cookies as one', async (t) => {
   const gateway = await startWith(t, { forwardAuth: { url: provider.url, timeoutMs: 30_000 } })
   // Node would join them, unless they are given as a list of names and values.
   const headers = ['host', 'localhost', 'cookie', 'a=1', 'cookie', 'b=2']
-  http.request(`${gateway.url}/agent/mint`, { method: 'POST', headers }, (response) => response.resume()).end()
+  const [response] = await once(http.request(`${gateway.url}/agent/mint`, { method: 'POST', headers }).end(), 'response')
+  assert.equal(response.resume().statusCode, 200)
   assert.equal((await until(() => gateway.audit[0], 'the audit line')).uid, 'a=1; b=2')
 })
 
