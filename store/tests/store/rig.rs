@@ -99,15 +99,7 @@ pub struct Rig {
 impl Rig {
     pub fn memory() -> Self {
         let clock = ManualClock::at_ms(START_MS);
-        let store = Arc::new(MemoryStore::with_clock(clock.clone()));
-        Self {
-            store: store.clone(),
-            logs: store.clone(),
-            readers: store.clone(),
-            accounts: store,
-            clock,
-            server: None,
-        }
+        Self::around(MemoryStore::with_clock(clock.clone()), clock, None)
     }
 
     pub fn redis() -> Self {
@@ -123,6 +115,13 @@ impl Rig {
         let clock = ManualClock::at_ms(START_MS);
         let store =
             RedisStore::new(RedisOptions { url, clock: Some(clock.clone()), ..Default::default() }).unwrap();
+        Self::around(store, clock, Some(server))
+    }
+
+    fn around<S>(store: S, clock: ManualClock, server: Option<Server>) -> Self
+    where
+        S: Store + LogStorage + Readers + Accounts + 'static,
+    {
         let store = Arc::new(store);
         Self {
             store: store.clone(),
@@ -130,7 +129,7 @@ impl Rig {
             readers: store.clone(),
             accounts: store,
             clock,
-            server: Some(server),
+            server,
         }
     }
 
