@@ -35,6 +35,13 @@ pub struct Subject<'a> {
     pub caller: Option<&'a Caller>,
 }
 
+impl<'a> Subject<'a> {
+    /// For an event that is about no one tab.
+    pub fn of_user(uid: &'a str, caller: &'a Caller) -> Self {
+        Self { tid: None, uid: Some(uid), caller: Some(caller) }
+    }
+}
+
 fn payload(value: Raw<'_>) -> String {
     let json = value.json();
     if json.len() <= MAX_PAYLOAD_BYTES {

@@ -7,7 +7,7 @@ use lapgate_store::{Account, Bearer, Digest, Wanted};
 use quick_cache::sync::Cache;
 
 use super::{
-    grant::{ClientInfo, GRANT_TTL_MS, Grant, Scope, key_of},
+    grant::{ClientInfo, Grant, Scope, key_of},
     grants::Grants,
     secrets::OAuthSecret,
 };
@@ -219,7 +219,7 @@ impl Assistants {
             renewed_at: now,
             keys: None,
         };
-        self.grants.write(id, &grant, GRANT_TTL_MS, None).await?;
+        self.grants.write(id, &grant, None).await?;
         Ok(grant)
     }
 

@@ -83,6 +83,12 @@ pub(super) fn key_of(hash: Digest) -> String {
     hex::encode(&hash.0[..16])
 }
 
+impl Keys {
+    pub(super) fn awaits_redemption(&self) -> bool {
+        self.refresh.is_empty()
+    }
+}
+
 impl Grant {
     /// One that cannot be read counts as none.
     pub(super) fn parse(text: &str) -> Option<Self> {

@@ -78,7 +78,7 @@ impl Grants {
     pub async fn check_may_consent(&self, consent: &Consent<'_>) -> Result<(), Refusal> {
         self.users.check_not_blocked(consent.uid).await.inspect_err(|refusal| {
             let caller = Caller::new(Some(consent.address), consent.client.program(None));
-            let subject = Subject { tid: None, uid: Some(consent.uid), caller: Some(&caller) };
+            let subject = Subject::of_user(consent.uid, &caller);
             self.audit.record_refusal(consent.address, subject, refusal, |detail| {
                 detail.value("endpoint", "consent")
             });
@@ -102,7 +102,7 @@ impl Grants {
             renewed_at: now_ms(),
             keys: Some(keys),
         };
-        self.write(&code.grant_id(), &grant, CODE_TTL_MS, None).await?;
+        self.write(&code.grant_id(), &grant, None).await?;
         self.audit_consent(consent, Some(&code.grant_id()));
         Ok(code.text())
     }
@@ -113,16 +113,12 @@ impl Grants {
 
     fn audit_consent(&self, consent: &Consent<'_>, grant: Option<&str>) {
         let caller = Caller::new(Some(consent.address), consent.client.program(grant));
-        self.audit.record(
-            Subject { tid: None, uid: Some(consent.uid), caller: Some(&caller) },
-            "consent",
-            |detail| {
-                detail
-                    .value("decision", if grant.is_some() { "allow" } else { "deny" })
-                    .value("scope", consent.scope.as_str())
-                    .value("host", &consent.client.host)
-            },
-        );
+        self.audit.record(Subject::of_user(consent.uid, &caller), "consent", |detail| {
+            detail
+                .value("decision", if grant.is_some() { "allow" } else { "deny" })
+                .value("scope", consent.scope.as_str())
+                .value("host", &consent.client.host)
+        });
     }
 
     pub(super) async fn read(&self, user: Digest, id: &str) -> Result<Option<Read>, StoreError> {
@@ -136,13 +132,16 @@ impl Grants {
         &self,
         id: &str,
         grant: &Grant,
-        ttl_ms: u64,
         replacing: Option<&str>,
     ) -> Result<bool, Refusal> {
         let (accounts, account) = (&self.realm.accounts, self.realm.account(Digest::of(&grant.uid)));
         accounts.index_user(account, UserIndex::WithGrants, GRANT_TTL_MS).await?;
         // A code that is never redeemed should cost no grant its place.
-        let cap = MAX_GRANTS_PER_USER + if ttl_ms == CODE_TTL_MS { SPARE_CODES } else { 0 };
+        let (ttl_ms, cap) = if grant.keys.as_ref().is_some_and(Keys::awaits_redemption) {
+            (CODE_TTL_MS, MAX_GRANTS_PER_USER + SPARE_CODES)
+        } else {
+            (GRANT_TTL_MS, MAX_GRANTS_PER_USER)
+        };
         let write = EntryWrite { list: List::Grants, name: id, text: &grant.text(), ttl_ms, cap, replacing };
         let made_way = match accounts.write_entry(account, write).await? {
             EntryWritten::Done(made_way) => made_way,
@@ -228,8 +227,8 @@ impl Grants {
             RevokedBy::Ceiling => ("maxGrants", None),
         };
         let caller = Caller::new(address, grant.client.program(Some(id)));
-        let subject = Subject { tid: None, uid: Some(&grant.uid), caller: Some(&caller) };
-        self.audit.record(subject, "grant-revoked", |detail| detail.value("by", by));
+        self.audit
+            .record(Subject::of_user(&grant.uid, &caller), "grant-revoked", |detail| detail.value("by", by));
 
         let account = self.realm.account(Digest::of(&grant.uid));
         let entries = self.realm.accounts.list_entries(account, List::Tabs).await.unwrap_or_default();

@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use lapgate_store::{ChargeId, Digest, StoreError};
 
 use super::{
-    grant::{GRANT_TTL_MS, Grant, Keys, Scope, key_of},
+    grant::{Grant, Keys, Scope, key_of},
     grants::{Grants, Read, RevokedBy},
     secrets::{Kind, OAuthSecret},
 };
@@ -88,7 +88,7 @@ fn standing(
             if redirect_uri.is_some_and(|uri| key_of(Digest::of(uri)) != keys.redirect_uri) {
                 return Err(TokenError::InvalidGrant("the code was issued for another redirect_uri"));
             }
-            Ok(if keys.refresh.is_empty() { Standing::Fresh } else { Standing::Reused })
+            Ok(if keys.awaits_redemption() { Standing::Fresh } else { Standing::Reused })
         }
         Redemption::Refresh { .. }
             if secret.kind != Kind::Refresh || key_of(secret.family()) != keys.family =>
@@ -176,12 +176,12 @@ impl Tokens {
         }
         let (id, keys) = (secret.grant_id(), renewed(keys, secret, *now));
         let grant = Grant { renewed_at: *now, keys: Some(keys.clone()), ..grant.clone() };
-        if !self.grants.write(&id, &grant, GRANT_TTL_MS, Some(text)).await? {
+        if !self.grants.write(&id, &grant, Some(text)).await? {
             return Ok(None);
         }
         if secret.kind == Kind::Code {
             let caller = Caller::new(Some(address), grant.client.program(Some(&id)));
-            let subject = Subject { tid: None, uid: Some(&grant.uid), caller: Some(&caller) };
+            let subject = Subject::of_user(&grant.uid, &caller);
             self.audit.record(subject, "grant-issued", |detail| detail.value("scope", grant.scope.as_str()));
         }
         Ok(Some(self.hand_over(secret, &keys, &Read { text: grant.text(), grant, now: *now })))
@@ -194,7 +194,7 @@ impl Tokens {
             let keys = Some(Keys { spent_until: Some(now + OVERLAP_MS), ..keys.clone() });
             let (grants, id, text) = (self.grants.clone(), secret.grant_id(), text.clone());
             let grant = Grant { keys, ..grant.clone() };
-            tokio::spawn(async move { grants.write(&id, &grant, GRANT_TTL_MS, Some(&text)).await });
+            tokio::spawn(async move { grants.write(&id, &grant, Some(&text)).await });
         }
         TokenPair {
             access: secret.successor(Kind::Access, &keys.salt).text(),
