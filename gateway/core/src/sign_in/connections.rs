@@ -152,14 +152,24 @@ impl Connections {
         }
     }
 
+    async fn keep(
+        &self,
+        assistant: &Assistant,
+        list: List,
+        secret: Digest,
+        connection: &Connection,
+    ) -> Result<(), Refusal> {
+        self.write(assistant, list, secret, &connection.text(), self.realm.settings.token_ttl_ms).await
+    }
+
     async fn write(
         &self,
         assistant: &Assistant,
         list: List,
         secret: Digest,
         text: &str,
+        ttl_ms: u64,
     ) -> Result<(), Refusal> {
-        let ttl_ms = if text == ENDED { ENDED_SESSION_TTL_MS } else { self.realm.settings.token_ttl_ms };
         let name = &entry_name(&assistant.grant_id, secret);
         let write = EntryWrite { list, name, text, ttl_ms, cap: MAX_PER_USER, replacing: None };
         match self.realm.accounts.write_entry(self.realm.account(assistant.user), write).await? {
@@ -185,11 +195,11 @@ impl Connections {
     ) -> Result<(), Refusal> {
         let (tid, handle) = (pass.tid(), Digest::of(handle));
         let bearer = Bearer { tid, token: pass.located().secret.digest() };
-        let text = Connection { binding: Binding { bearer, handle, schema }, is_chosen }.text();
+        let connection = Connection { binding: Binding { bearer, handle, schema }, is_chosen };
         self.notes.write(tid, handle, notes).await?;
-        self.write(assistant, List::Handles, handle, &text).await?;
+        self.keep(assistant, List::Handles, handle, &connection).await?;
         if let Some(session) = assistant.visit.session {
-            self.write(assistant, List::Sessions, session.digest, &text).await?;
+            self.keep(assistant, List::Sessions, session.digest, &connection).await?;
         }
         self.record(assistant, tid, pass.caller.as_ref(), "connect");
         Ok(())
@@ -216,7 +226,7 @@ impl Connections {
     /// As its client asks with DELETE.
     pub async fn end_session(&self, assistant: &Assistant) -> Result<(), Refusal> {
         let session = assistant.visit.session.ok_or(Refusal::SessionNotFound)?;
-        self.write(assistant, List::Sessions, session.digest, ENDED).await
+        self.write(assistant, List::Sessions, session.digest, ENDED, ENDED_SESSION_TTL_MS).await
     }
 
     /// Remembers that a connection has now been shown this schema. If it was last shown another, returns both.
@@ -237,7 +247,7 @@ impl Connections {
             None => (List::Sessions, assistant.visit.session?.digest),
         };
         connection.binding.schema.clone_from(&now);
-        let _ = self.write(assistant, list, secret, &connection.text()).await;
+        let _ = self.keep(assistant, list, secret, &connection).await;
         Some((pass.schema.clone(), now))
     }
 
