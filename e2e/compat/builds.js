@@ -1,4 +1,4 @@
-// The two builds under test: this checkout's, and that of the release which e2e/compat/run has built.
+// The two builds under test: this checkout's, and that of the release which e2e/compat/build has built.
 import { readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { ROOT, lapgateBin, startFleet } from '../harness/index.js'
