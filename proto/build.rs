@@ -9,9 +9,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=protos");
     let admin = protox::compile([ADMIN], ["protos"])?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("admin.bin"), admin.encode_to_vec())?;
-    tonic_prost_build::configure()
+    let mut builder = tonic_prost_build::configure();
+    // These were released with both traits, which prost derives for no message that holds a map.
+    for message in ["Quota", "Tier", "RealmQuota", "SetQuotaRequest", "Usage"] {
+        builder = builder.type_attribute(format!(".lapgate.admin.v1.{message}"), "#[derive(Eq, Hash)]");
+    }
+    builder
         // So that a new call breaks no server that was written against a release.
         .generate_default_stubs(true)
+        .btree_map(".")
         .type_attribute(".", "#[derive(serde::Serialize)] #[serde(rename_all = \"camelCase\")]")
         .compile_fds(admin)?;
     tonic_prost_build::configure().compile_fds(protox::compile([RELAY], ["protos"])?)?;

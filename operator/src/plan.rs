@@ -103,7 +103,13 @@ mod tests {
 
     fn shop(owner: &str, max_sessions: Option<u32>) -> RealmQuota {
         let overrides = max_sessions.map(|_| Quota { max_sessions, ..Quota::default() });
-        RealmQuota { realm: "shop".into(), effective: None, overrides, owner: owner.into() }
+        RealmQuota {
+            realm: "shop".into(),
+            effective: None,
+            overrides,
+            owner: owner.into(),
+            ..Default::default()
+        }
     }
 
     #[test]

@@ -146,6 +146,7 @@ impl From<&AgentQuotaSpec> for admin::Quota {
             allocate_rate: spec.allocate_rate.clone(),
             call_rate: spec.call_rate.clone(),
             max_stored_bytes: spec.max_stored_bytes,
+            ..Self::default()
         }
     }
 }

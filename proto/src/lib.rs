@@ -6,7 +6,10 @@ pub mod json;
 pub mod jsonrpc;
 pub mod lap;
 pub mod lap_error;
+pub mod pattern;
+pub mod policy;
 pub mod quota;
+pub mod quota_keys;
 pub mod text;
 
 /// The admin API.

@@ -15,7 +15,7 @@ pub const MAX_BYTES: u64 = 1 << 40;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct InvalidQuota(String);
+pub struct InvalidQuota(pub(crate) String);
 
 /// `N/second`, `N/minute` or `N/hour`: a bucket of N that refills over the window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,11 @@ impl Rate {
 
     pub fn window_ms(self) -> u64 {
         self.window.1
+    }
+
+    /// By which rates of different windows compare.
+    pub fn per_hour(self) -> u64 {
+        u64::from(self.count) * (3_600_000 / self.window_ms())
     }
 }
 
@@ -257,13 +262,18 @@ macro_rules! admin_conversions {
                 Self {
                     $($number: spec.$number.map(|n| n.get() as _),)*
                     $($rate: spec.$rate.map(|rate| rate.to_string()),)*
+                    ..Self::default()
                 }
             }
         }
 
         impl From<Quota> for admin::Quota {
             fn from(quota: Quota) -> Self {
-                Self { $($number: Some(quota.$number as _),)* $($rate: Some(quota.$rate.to_string()),)* }
+                Self {
+                    $($number: Some(quota.$number as _),)*
+                    $($rate: Some(quota.$rate.to_string()),)*
+                    ..Self::default()
+                }
             }
         }
     };

@@ -123,7 +123,12 @@ impl Options {
         };
         let revoke_grants =
             |uid: &String, id: &str| RevokeGrantsRequest { realm: realm(), uid: uid.clone(), id: id.into() };
-        let page = |page_token| ListRequest { realm: realm(), page_size: PAGE_SIZE, page_token };
+        let page = |page_token| ListRequest {
+            realm: realm(),
+            page_size: PAGE_SIZE,
+            page_token,
+            ..Default::default()
+        };
         match &self.command {
             Command::Quota { command: None | Some(QuotaCommand::Get) } => {
                 self.show(client.get_quota(GetQuotaRequest { realm: realm() }).await?.get_ref())

@@ -50,6 +50,7 @@ pub fn pairing_message(Found { tid, pairing }: Found) -> Pairing {
         last_seen_at: pairing.last_seen_at,
         expires_at: pairing.expires_at,
         replica: pairing.owner.map(|owner| owner.replica).unwrap_or_default(),
+        ..Pairing::default()
     }
 }
 

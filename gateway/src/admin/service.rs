@@ -87,7 +87,13 @@ impl Realm {
             Some(stored) => (Some(stored.spec.into()), stored.owner),
             None => (None, String::new()),
         };
-        Ok(RealmQuota { realm: self.name.into(), effective: Some(effective.into()), overrides, owner })
+        Ok(RealmQuota {
+            realm: self.name.into(),
+            effective: Some(effective.into()),
+            overrides,
+            owner,
+            ..Default::default()
+        })
     }
 
     async fn write_quota(&self, write: QuotaWrite) -> Reply<RealmQuota> {
