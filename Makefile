@@ -34,8 +34,9 @@ test-compat: tools $(if $(LAPGATE_BIN),,build) ## Test against each release: mix
 test-cluster: tools $(if $(LAPGATE_BIN),,build) ## Test the image, chart and operator on a throw-away Kubernetes (as root)
 	e2e/cluster/run
 
-crd: ## Regenerate the chart's CRD from its Rust type
+crd: ## Regenerate the chart's CRDs from their Rust types
 	crd=$$(cargo run -q -p lapgate-operator -- crd); echo "$$crd" >charts/lapgate/files/crd.yaml
+	crd=$$(cargo run -q -p lapgate-operator -- crd agentrealms); echo "$$crd" >charts/lapgate/files/realm-crd.yaml
 
 lint: tools ## Run rustfmt, clippy, the check on imports, ESLint, tsc and shellcheck
 	cargo fmt --all --check

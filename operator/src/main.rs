@@ -1,6 +1,7 @@
 //! Keeps a gateway's quotas in step with the AgentQuota resources of one namespace.
 
 mod controller;
+mod crd;
 mod gateway;
 mod ops;
 mod plan;
@@ -26,8 +27,11 @@ use crate::{controller::Controller, ops::Ops};
 enum Command {
     /// Reconcile the AgentQuota resources of one namespace
     Run(Box<Run>),
-    /// Print the CustomResourceDefinition
-    Crd,
+    /// Print a CustomResourceDefinition
+    Crd {
+        #[arg(default_value = "agentquotas")]
+        kind: crd::Kind,
+    },
 }
 
 #[derive(clap::Args)]
@@ -49,8 +53,8 @@ struct Run {
 async fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Run(options) => run(*options).await,
-        Command::Crd => {
-            print!("{}", resource::crd_yaml()?);
+        Command::Crd { kind } => {
+            print!("{}", crd::yaml(kind)?);
             Ok(())
         }
     }

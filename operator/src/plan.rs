@@ -59,7 +59,13 @@ impl Claims {
         if !ours && !current.owner.is_empty() {
             return Step::Settled(Verdict::Conflict(current.owner.clone()));
         }
-        let (owner, overrides) = (self.owner(holder), Quota::from(&holder.spec));
+        let (owner, overrides) = (
+            self.owner(holder),
+            match holder.spec.quota.keys() {
+                Ok(keys) => Quota::from(&keys),
+                Err(error) => return Step::Settled(Verdict::Invalid(error.to_string())),
+            },
+        );
         if current.owner == owner && current.overrides.clone().unwrap_or_default() == overrides {
             return Step::Settled(Verdict::Applied);
         }
@@ -151,7 +157,7 @@ mod tests {
     #[test]
     fn an_empty_spec_settles_although_the_gateway_reports_no_override() {
         let mut holder = resource("a", "shop", 0);
-        holder.spec.max_sessions = None;
+        holder.spec.quota.max_sessions = None;
         let step = claims(&[&holder]).step(&holder, &[shop("AgentQuota/prod/a", None)]);
         assert_eq!(step, Step::Settled(Verdict::Applied));
     }

@@ -5,7 +5,7 @@ use k8s_openapi::{
     jiff::Timestamp,
 };
 
-use crate::resource::{AgentQuota, AgentQuotaStatus, Usage};
+use crate::resource::{AgentQuota, Status, Usage};
 
 const READY: &str = "Ready";
 
@@ -53,7 +53,7 @@ impl Verdict {
     }
 }
 
-impl AgentQuotaStatus {
+impl Status {
     pub fn ready(&self) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.type_ == READY)
     }
@@ -72,19 +72,14 @@ impl AgentQuota {
     }
 
     /// The status to write, unless it is there already. Without a new `usage`, the last one stands.
-    pub fn next_status(
-        &self,
-        verdict: &Verdict,
-        usage: Option<Usage>,
-        now: Timestamp,
-    ) -> Option<AgentQuotaStatus> {
+    pub fn next_status(&self, verdict: &Verdict, usage: Option<Usage>, now: Timestamp) -> Option<Status> {
         let applied = *verdict == Verdict::Applied;
         let status = if applied { "True" } else { "False" };
         let since = self
             .ready()
             .filter(|ready| ready.status == status)
             .map(|ready| ready.last_transition_time.clone());
-        let next = AgentQuotaStatus {
+        let next = Status {
             observed_generation: self.metadata.generation,
             conditions: vec![Condition {
                 type_: READY.into(),
