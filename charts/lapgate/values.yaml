@@ -3,7 +3,7 @@
 image:
   # The image that you built from the Dockerfile. It holds the gateway and the operator.
   repository: ""
-  # Default: the chart's appVersion.
+  # Default: the chart's appVersion. Quote a tag that looks like a number.
   tag: ""
   # sha256:...; wins over the tag.
   digest: ""
@@ -29,6 +29,10 @@ config:
       # signIn: {}                                        # assistants sign in at /agent/mcp/me
       # quota:
       #   maxSessions: 64
+
+# Before `helm upgrade` changes anything, runs `lapgate check` with the new image and config.
+upgradeCheck:
+  enabled: true
 
 # A Secret of yours with the keys cluster-secret (32 characters or more), admin-token (16 or more) and, for the
 # bundled Redis, redis-password. Left empty, the chart generates one and keeps it across upgrades. Set it when the
@@ -118,9 +122,9 @@ autoscaling:
       stabilizationWindowSeconds: 600
       policies: [{type: Pods, value: 1, periodSeconds: 120}]
 
-# Ingress and HTTPRoute take their hosts from each realm's publicUrl and hosts. They route /agent, any lapBasePath or
-# mcpPath outside it, and the well-known paths of a realm with signIn, so that your app can keep the rest of the host.
-# With demo, they route everything.
+# Ingress and HTTPRoute take their hosts from each realm's publicUrl and hosts, and from operator.grants. They route
+# /agent, any lapBasePath or mcpPath outside it, and the well-known paths of sign-in, so that your app can keep the rest
+# of the host. With demo, they route everything on the hosts of config.
 ingress:
   enabled: false
   className: ""
@@ -130,11 +134,19 @@ httpRoute:
   enabled: false
   parentRefs: []
   annotations: {}
+  timeouts:
+    # Turn it off for a controller that refuses the field, as GKE's does.
+    enabled: true
+    # 0s means none: calls wait for a tab, or for a person, and the gateway bounds each itself.
+    request: 0s
+
+# More objects to install with the release, as they are written, such as a load balancer's policies.
+extraObjects: []
 
 # Limits who may connect to the chart's pods. It leaves their outgoing traffic alone.
 networkPolicy:
   enabled: false
-  # Lists of NetworkPolicy peers. Who may reach the public port; empty means anyone.
+  # Lists of NetworkPolicy peers. Who may reach the public port, besides `helm test`; empty means anyone.
   httpFrom: []
   # Who may reach the admin API, besides the chart's own pods.
   adminFrom: []
@@ -152,6 +164,8 @@ redis:
     sentinelPassword: sentinel-password
   # A Secret with ca.crt, for a private CA.
   caSecret: ""
+  # Keeps installations that share a Redis apart. Changing it ends every pairing.
+  prefix: ""
 
   # The rest is the bundled Redis: one pod, so calls get 503 while it restarts.
   image:
@@ -178,7 +192,13 @@ redis:
 
 operator:
   enabled: true
-  # Only AgentQuota resources with these labels, where several releases share a namespace.
+  # The namespaces whose AgentRealms the operator takes, each with the hosts that it may claim (docs/teams.md). The
+  # operator may read Secrets in each. A change leaves the gateways running.
+  grants: {}
+    # shop: [shop.example.com, "*.shop.example.com"]
+  # The cluster's DNS domain, if it is not cluster.local.
+  clusterDomain: ""
+  # Only resources with these labels, where several releases share a namespace.
   selector: {}
   resources:
     requests: {cpu: 10m, memory: 32Mi}
@@ -191,8 +211,8 @@ operator:
   affinity: {}
 
 crds:
-  # The AgentQuota definition, which is all that needs rights beyond the namespace. It upgrades with the release that
-  # installed it and outlives that release.
+  # The AgentQuota and AgentRealm definitions, which need cluster-wide rights. They upgrade with the release that
+  # installed them and outlive that release.
   install: true
 
 monitoring:

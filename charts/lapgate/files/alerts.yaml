@@ -80,3 +80,9 @@ operator:
     labels: {severity: warning}
     annotations:
       summary: "{{ $value }} AgentQuota resources are not ready: {{ $labels.reason }}."
+  - alert: LapgateRealmNotReady
+    expr: max by (reason) (lapgate_operator_realms{OPERATOR, reason!="Applied"}) > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $value }} AgentRealm resources are not ready: {{ $labels.reason }}."

@@ -15,38 +15,54 @@
 {{- end }}
 
 {{/*
-The hosts, path prefixes and sign-in documents of an Ingress or HTTPRoute, as YAML. It refuses settings that would not
-work there. Each document is named in full, so that an app keeps its own well-known paths.
+Takes (list $ annotations). The configuration travels in an annotation of each pod. A ConfigMap would be shared,
+so an old pod that restarted during an upgrade would read the new file.
 */}}
-{{- define "lapgate.routes" -}}
-{{- $config := include "lapgate.config" . | fromYaml -}}
-{{- if not (or (hasKey $config "trustProxy") $config.clientAddressHeader) -}}
-{{- fail "an ingress needs config.trustProxy: the number of proxies that add to X-Forwarded-For, usually 1. Without it, all callers share the proxy's address and one rate limit" -}}
+{{- define "lapgate.configAnnotations" -}}
+{{- $ := first . -}}
+{{- $annotations := merge (dict "lapgate.dev/config" (include "lapgate.config" $)) (last .) ($.Values.podAnnotations | default dict) -}}
+{{- $bytes := 0 -}}
+{{- range $key, $value := $annotations }}{{ $bytes = add $bytes (len $key) (len $value) }}{{ end -}}
+{{- /* The rest of Kubernetes's 256 KiB is left for what a cluster adds. */ -}}
+{{- if gt $bytes 245760 -}}
+{{- fail (printf "config and podAnnotations come to %d KiB, and a pod's annotations have room for 240 KiB. Move realms from config to AgentRealm resources" (div $bytes 1024)) -}}
 {{- end -}}
-{{- $hosts := list -}}
-{{- $paths := list "/agent" -}}
-{{- $documents := list -}}
-{{- range $name, $realm := $config.realms -}}
-{{- $realm = $realm | default dict -}}
-{{- if $realm.publicUrl -}}
-{{- $hosts = concat $hosts (list (urlParse $realm.publicUrl).host) ($realm.hosts | default list) -}}
-{{- else if or (ne $name "default") (eq (len $config.realms) 1) -}}
-{{- fail (printf "an ingress needs config.realms.%s.publicUrl, such as https://app.example.com: tabs and assistants are sent there" $name) -}}
-{{- end -}}
-{{- range compact (list $realm.lapBasePath $realm.mcpPath) -}}
-{{- if not (hasPrefix "/agent/" .) }}{{ $paths = append $paths . }}{{ end -}}
-{{- end -}}
-{{- /* `signIn: {}` turns sign-in on, though a template takes it for false. */ -}}
-{{- if hasKey $realm "signIn" -}}
-{{- $resource := print "/.well-known/oauth-protected-resource" ($realm.mcpPath | default "/agent/mcp") -}}
-{{- $documents = append $documents (print $resource "/me") -}}
-{{- if $realm.signIn.required }}{{ $documents = append $documents $resource }}{{ end -}}
-{{- if not $realm.signIn.issuer }}{{ $documents = append $documents "/.well-known/oauth-authorization-server/agent/oauth" }}{{ end -}}
-{{- end -}}
-{{- end -}}
-{{- $names := list -}}
-{{- range $hosts }}{{ $names = append $names (regexReplaceAll ":[0-9]+$" (lower .) "") }}{{ end -}}
-{{- if not $names }}{{ fail "an ingress needs config.realms.default.publicUrl" }}{{ end -}}
-{{- if $config.demo }}{{ $paths = list "/" }}{{ $documents = list }}{{ end -}}
-{{ toYaml (dict "hosts" (uniq $names) "paths" (uniq $paths) "documents" (uniq $documents)) }}
+{{ toYaml $annotations }}
+{{- end }}
+
+{{/* The configuration and the files that it may name: what both `lapgate serve` and `lapgate check` read. */}}
+{{- define "lapgate.configVolumes" -}}
+{{- $apps := .Values.apps -}}
+{{- if and $apps.configMap $apps.volume }}{{ fail "set apps.configMap or apps.volume, not both" }}{{ end -}}
+- name: config
+  downwardAPI:
+    items:
+      - path: lapgate.yaml
+        fieldRef: {fieldPath: "metadata.annotations['lapgate.dev/config']"}
+{{- with $apps.configMap }}
+- name: apps
+  configMap:
+    name: {{ quote . }}
+    {{- with $apps.items }}
+    items: {{- toYaml . | nindent 6 }}
+    {{- end }}
+{{- end }}
+{{- with $apps.volume }}
+- name: apps
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- with .Values.extraVolumes }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "lapgate.configMounts" -}}
+{{- $apps := .Values.apps -}}
+- {name: config, mountPath: /etc/lapgate/config, readOnly: true}
+{{- if or $apps.configMap $apps.volume }}
+- {name: apps, mountPath: /etc/lapgate/apps, readOnly: true{{ with $apps.subPath }}, subPath: {{ quote . }}{{ end }}}
+{{- end }}
+{{- with .Values.extraVolumeMounts }}
+{{ toYaml . }}
+{{- end }}
 {{- end }}

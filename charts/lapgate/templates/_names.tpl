@@ -39,11 +39,27 @@ labels:
 {{- if not (or .Values.redis.url .Values.redis.existingSecret) }}true{{ end -}}
 {{- end }}
 
-{{/* Not empty when the CRD is there already and is not this release's: Helm would refuse to adopt it. */}}
+{{/* Takes (list $ name). Not empty when that CRD is there already and is not this release's: Helm would not adopt it. */}}
 {{- define "lapgate.foreignCrd" -}}
-{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "agentquotas.lapgate.dev" -}}
+{{- $ := first . -}}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" (last .) -}}
 {{- $notes := .metadata.annotations | default dict -}}
 {{- $owner := printf "%s/%s" (get $notes "meta.helm.sh/release-namespace") (get $notes "meta.helm.sh/release-name") -}}
-{{- if ne $owner (printf "%s/%s" $.Release.Namespace $.Release.Name) }}true{{ end -}}
+{{- if ne $owner (include "lapgate.installation" $) }}true{{ end -}}
 {{- end -}}
+{{- end }}
+
+{{- define "lapgate.installation" -}}
+{{ .Release.Namespace }}/{{ .Release.Name }}
+{{- end }}
+
+{{/* operator.grants as YAML, less those that were removed by setting them to null. */}}
+{{- define "lapgate.grants" -}}
+{{- $grants := dict -}}
+{{- if .Values.operator.enabled -}}
+{{- range $namespace, $hosts := .Values.operator.grants -}}
+{{- if $hosts }}{{ $_ := set $grants $namespace $hosts }}{{ end -}}
+{{- end -}}
+{{- end -}}
+{{ toYaml $grants }}
 {{- end }}

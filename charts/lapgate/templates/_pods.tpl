@@ -1,16 +1,7 @@
-{{/* Takes an image's values. */}}
-{{- define "lapgate.image" -}}
-{{- /* A tag of digits arrives as a number, which would print as 2.0261225e+07. */ -}}
-{{- $tag := ternary .tag (int64 .tag) (kindIs "string" .tag) -}}
-{{- $reference := ternary (printf "@%s" .digest) (printf ":%v" $tag) (not (empty .digest)) -}}
-image: {{ print .repository $reference | quote }}
-imagePullPolicy: {{ .pullPolicy }}
-{{- end }}
-
 {{/* The start of any container that runs lapgate's own image. */}}
 {{- define "lapgate.container" -}}
-{{- $_ := required "set image.repository to the image that you built from lapgate's Dockerfile" .Values.image.repository -}}
-{{ include "lapgate.image" (merge (dict "tag" (.Values.image.tag | default .Chart.AppVersion)) .Values.image) }}
+image: {{ include "lapgate.ownImage" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
 securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}

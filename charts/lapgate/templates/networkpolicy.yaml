@@ -11,7 +11,10 @@ spec:
   ingress:
     - ports: [{port: 8787}]
       {{- with $policy.httpFrom }}
-      from: {{- toYaml . | nindent 8 }}
+      from:
+        - podSelector:
+            matchLabels: {{- include "lapgate.selectorLabels" (list $ "test") | nindent 14 }}
+        {{- toYaml . | nindent 8 }}
       {{- end }}
     - ports: [{port: 8788}]
       from:

@@ -3,7 +3,7 @@
 {{- $selector := include "lapgate.selectorLabels" (list . "gateway") | fromYaml }}
 {{- $redis := .Values.redis }}
 {{- $apps := .Values.apps }}
-{{- if and $apps.configMap $apps.volume }}{{ fail "set apps.configMap or apps.volume, not both" }}{{ end }}
+{{- $checksums := ternary dict (dict "checksum/redis-url" (sha256sum (toString $redis.url))) (empty $redis.url) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "lapgate.metadata" (list . "gateway" "") | nindent 2 }}
@@ -18,11 +18,7 @@ spec:
   template:
     metadata:
       labels: {{- include "lapgate.podLabels" (list . "gateway" .Values) | nindent 8 }}
-      annotations:
-        checksum/config: {{ print (include "lapgate.config" .) $redis.url | sha256sum | quote }}
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      annotations: {{- include "lapgate.configAnnotations" (list . $checksums) | nindent 8 }}
     spec:
       {{- include "lapgate.podSpec" (list . .Values) | nindent 6 }}
       serviceAccountName: {{ $name }}
@@ -53,6 +49,9 @@ spec:
             {{- if $redis.caSecret }}
             - --redis-ca=/etc/lapgate/redis-ca/ca.crt
             {{- end }}
+            {{- with $redis.prefix }}
+            - --redis-prefix={{ . }}
+            {{- end }}
             {{- if or $apps.configMap $apps.volume }}
             - --apps=/etc/lapgate/apps
             {{- end }}
@@ -63,6 +62,7 @@ spec:
           env:
             - name: LAPGATE_GRPC_ADVERTISE
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            - {name: LAPGATE_INSTALLATION, value: {{ include "lapgate.installation" . | quote }}}
             - {name: LAPGATE_LOG, value: {{ .Values.logLevel | quote }}}
             {{- include "lapgate.secretEnv" (list "LAPGATE_CLUSTER_SECRET" $secret "cluster-secret") | nindent 12 }}
             {{- include "lapgate.adminEnv" (list . "127.0.0.1") | nindent 12 }}
@@ -91,39 +91,18 @@ spec:
           {{- end }}
           resources: {{- toYaml .Values.resources | nindent 12 }}
           volumeMounts:
-            - {name: config, mountPath: /etc/lapgate/config, readOnly: true}
+            {{- include "lapgate.configMounts" . | nindent 12 }}
             {{- if .Values.grpcTls.secretName }}
             - {name: grpc-tls, mountPath: /etc/lapgate/grpc-tls, readOnly: true}
             {{- end }}
             {{- if $redis.caSecret }}
             - {name: redis-ca, mountPath: /etc/lapgate/redis-ca, readOnly: true}
             {{- end }}
-            {{- if or $apps.configMap $apps.volume }}
-            - {name: apps, mountPath: /etc/lapgate/apps, readOnly: true{{ with $apps.subPath }}, subPath: {{ quote . }}{{ end }}}
-            {{- end }}
-            {{- with .Values.extraVolumeMounts }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
       volumes:
-        - {name: config, configMap: {name: {{ $name }}}}
+        {{- include "lapgate.configVolumes" . | nindent 8 }}
         {{- with .Values.grpcTls.secretName }}
         - {name: grpc-tls, secret: {secretName: {{ quote . }}}}
         {{- end }}
         {{- with $redis.caSecret }}
         - {name: redis-ca, secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}}
-        {{- end }}
-        {{- with $apps.configMap }}
-        - name: apps
-          configMap:
-            name: {{ quote . }}
-            {{- with $apps.items }}
-            items: {{- toYaml . | nindent 14 }}
-            {{- end }}
-        {{- end }}
-        {{- with $apps.volume }}
-        - name: apps
-          {{- toYaml . | nindent 10 }}
-        {{- end }}
-        {{- with .Values.extraVolumes }}
-        {{- toYaml . | nindent 8 }}
         {{- end }}

@@ -1,5 +1,4 @@
 {{- if .Values.ingress.enabled }}
-{{- $routes := include "lapgate.routes" . | fromYaml }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -15,20 +14,26 @@ spec:
   tls: {{- toYaml . | nindent 4 }}
   {{- end }}
   rules:
-    {{- range $routes.hosts }}
+    {{- $seen := list }}
+    {{- range $route := include "lapgate.routes" . | fromYamlArray }}
+    {{- range $route.hosts }}
+    {{- if not (has . $seen) }}
+    {{- $seen = append $seen . }}
     - host: {{ quote . }}
       http:
         paths:
-          {{- range $routes.paths }}
+          {{- range $route.paths }}
           - path: {{ quote . }}
             pathType: Prefix
             backend: {service: {name: {{ include "lapgate.fullname" $ }}, port: {name: http}}}
           {{- end }}
           {{- /* ingress-nginx's strict validation refuses a dot in an Exact or Prefix path. */}}
-          {{- range $routes.documents }}
+          {{- range $route.documents }}
           - path: {{ quote . }}
             pathType: ImplementationSpecific
             backend: {service: {name: {{ include "lapgate.fullname" $ }}, port: {name: http}}}
           {{- end }}
+    {{- end }}
+    {{- end }}
     {{- end }}
 {{- end }}

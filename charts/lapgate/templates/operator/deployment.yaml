@@ -4,7 +4,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "lapgate.metadata" (list . "operator" "-operator") | nindent 2 }}
 spec:
-  # One is enough: quotas live in Redis and stay in force while it restarts.
+  # One is enough: realms and quotas live in Redis and stay in force while it restarts.
   replicas: 1
   strategy: {type: Recreate}
   selector:
@@ -28,6 +28,12 @@ spec:
             {{- $labels := list }}
             {{- range $key, $value := . }}{{ $labels = append $labels (printf "%s=%s" $key $value) }}{{ end }}
             - --selector={{ join "," $labels }}
+            {{- end }}
+            {{- range $namespace, $hosts := include "lapgate.grants" . | fromYaml }}
+            - {{ printf "--grant=%s=%s" $namespace (join "," $hosts) | quote }}
+            {{- end }}
+            {{- with $operator.clusterDomain }}
+            - --cluster-domain={{ . }}
             {{- end }}
           ports:
             - {name: metrics, containerPort: 8789}

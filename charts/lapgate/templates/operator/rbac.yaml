@@ -1,22 +1,30 @@
 {{- if .Values.operator.enabled }}
-{{- $metadata := include "lapgate.metadata" (list . "operator" "-operator") }}
-{{- $name := print (include "lapgate.fullname" .) "-operator" }}
+{{- $own := include "lapgate.metadata" (list . "operator" "-operator") | fromYaml }}
+{{- $grants := include "lapgate.grants" . | fromYaml }}
 apiVersion: v1
 kind: ServiceAccount
-metadata: {{- $metadata | nindent 2 }}
+metadata: {{- toYaml $own | nindent 2 }}
+{{- range $namespace := keys $grants | sortAlpha | concat (list $own.namespace) | uniq }}
+{{- /* Releases of one name, in different namespaces, may both be granted this one. */}}
+{{- $name := ternary $own.name (printf "%s.%s" $own.name $own.namespace) (eq $namespace $own.namespace) }}
+{{- $metadata := merge (dict "name" $name "namespace" $namespace) $own }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {{- $metadata | nindent 2 }}
+metadata: {{- toYaml $metadata | nindent 2 }}
 rules:
-  - {apiGroups: [lapgate.dev], resources: [agentquotas], verbs: [list, watch]}
-  - {apiGroups: [lapgate.dev], resources: [agentquotas/status], verbs: [patch]}
+  - {apiGroups: [lapgate.dev], resources: [agentquotas, agentrealms], verbs: [list, watch]}
+  - {apiGroups: [lapgate.dev], resources: [agentquotas/status, agentrealms/status], verbs: [patch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  {{- if hasKey $grants $namespace }}
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {{- $metadata | nindent 2 }}
+metadata: {{- toYaml $metadata | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: {{ $own.name }}, namespace: {{ $own.namespace | quote }}}
+{{- end }}
 {{- end }}

@@ -22,7 +22,8 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: redis
-          {{- include "lapgate.image" $redis.image | nindent 10 }}
+          image: {{ include "lapgate.redisImage" . | quote }}
+          imagePullPolicy: {{ $redis.image.pullPolicy }}
           securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
           command: [redis-server]
           args: [
