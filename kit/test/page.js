@@ -1,8 +1,8 @@
 // One Chromium for a test file, and a page of its own for each test.
 import { after } from 'node:test'
-import { launchChromium } from '../../e2e/harness/chromium.js'
+import { launchLeanChromium } from './chromium.js'
 
-const browser = await launchChromium()
+const browser = await launchLeanChromium()
 after(() => browser.close())
 
 export async function newPage(t, options) {

@@ -1,7 +1,7 @@
 // A tab that navigates, reloads, is copied, hidden or left.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { launchChromium } from '../../harness/chromium.js'
+import { launchLeanChromium } from '../../../kit/test/chromium.js'
 import { bridgeClient, LAP, startFleet, until } from '../../harness/index.js'
 import { openShop, startShop, workStarts } from './shop.js'
 import { card, connectAssistant, press, propose, showsStatus } from './support.js'
@@ -84,7 +84,7 @@ test('a copy of the tab starts unconnected, and the original keeps its assistant
 })
 
 test('a page in the back/forward cache is paused at once, and is back on return', async (t) => {
-  const browser = await launchChromium({ withoutFlags: ['--disable-back-forward-cache'] })
+  const browser = await launchLeanChromium({ withoutFlags: ['--disable-back-forward-cache'] })
   t.after(() => browser.close())
   const { url, gateway } = await startShop(t)
   const page = await browser.newPage()

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { after } from 'node:test'
-import { launchChromium, watchForFaults } from '../../harness/chromium.js'
+import { launchLeanChromium } from '../../../kit/test/chromium.js'
+import { watchForFaults } from '../../harness/chromium.js'
 import { listen, LOOPBACK, startGateway, until } from '../../harness/index.js'
 import { connectAssistant } from './support.js'
 
@@ -12,8 +13,8 @@ export const INSECURE_HOST = 'intranet.test'
 
 const flags = [`--host-resolver-rules=MAP ${INSECURE_HOST} ${LOOPBACK}`]
 export const BROWSERS = {
-  native: await launchChromium({ flags: [...flags, '--enable-features=WebMCP'] }),
-  fallback: await launchChromium({ flags: [...flags, '--disable-features=WebMCP'] }),
+  native: await launchLeanChromium({ flags: [...flags, '--enable-features=WebMCP'] }),
+  fallback: await launchLeanChromium({ flags, withoutFeatures: ['WebMCP'] }),
 }
 after(() => Promise.all(Object.values(BROWSERS).map((browser) => browser.close())))
 

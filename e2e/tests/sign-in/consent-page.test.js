@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict'
 import { createServer } from 'node:http'
 import { after, test } from 'node:test'
-import { launchChromium, watchForFaults } from '../../harness/chromium.js'
+import { launchLeanChromium } from '../../../kit/test/chromium.js'
+import { watchForFaults } from '../../harness/chromium.js'
 import { LOOPBACK, OAuthClient, listen, startGateway } from '../../harness/index.js'
 import { REALM, newPerson, uidOf } from './support.js'
 
 const gateway = await startGateway({ after }, { realm: { ...REALM, publicUrl: undefined } })
-const browser = await launchChromium()
+const browser = await launchLeanChromium()
 after(() => browser.close())
 
 // It serves the HTML in its query, and is also where the client takes its code.
