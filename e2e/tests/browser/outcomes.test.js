@@ -1,7 +1,7 @@
 // What the assistant, the log and the audit are told of function actions, through the real gateway.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { bridgeClient, LAP, McpSession, sdk2Client, sdkClient, startFleet, until } from '../../harness/index.js'
+import { bridgeClient, LAP, lap, McpSession, sdk2Client, sdkClient, startFleet, until } from '../../harness/index.js'
 import { failWork, openShop, workStarts } from './shop.js'
 import { card, connectAssistant, press, propose } from './support.js'
 
@@ -37,6 +37,27 @@ test('an approved action is followed to its end, by the send and by a later poll
   for (const answer of [await refunding, await assistant.call('get_confirm_result', { confirmId })]) {
     assert.deepEqual([answer.status, answer.outcome, answer.error], ['confirmed', 'failed', { message: 'No funds' }])
   }
+})
+
+test('two assistants with one token ask for the same action, and the audit says who asked and what came of each', async (t) => {
+  const { page, gateway } = await openShop(t, fleetOf)
+  const { token } = await connectAssistant(t, page)
+  for (const [client, answer, event] of [['Alpha', 'Approve', 'confirm-approved'], ['Beta', 'Deny', 'confirm-rejected']]) {
+    const options = { headers: { 'user-agent': client } }
+    const asking = lap(gateway.url, token, '/message', { msg: { type: 'receipt' }, timeoutMs: 30_000 }, options)
+    await press(page, answer)
+    await asking
+    await audited(gateway, event)
+  }
+  const lines = gateway.audit.filter(({ event }) => event.startsWith('confirm-'))
+  assert.deepEqual(lines.map(({ event, caller, detail }) => [caller.client, event, detail.outcome ?? detail.cause]), [
+    ['Alpha', 'confirm-proposed', undefined],
+    ['Alpha', 'confirm-approved', 'succeeded'],
+    ['Beta', 'confirm-proposed', undefined],
+    ['Beta', 'confirm-rejected', 'denied'],
+  ])
+  const calls = lines.map(({ caller }) => caller.call)
+  assert.deepEqual(calls.map((call) => calls.indexOf(call)), [0, 0, 2, 2])
 })
 
 test('a long result of an approval that nobody waited for is not stored, and a later poll gets it whole', async (t) => {

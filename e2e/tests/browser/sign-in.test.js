@@ -3,8 +3,9 @@ import assert from 'node:assert/strict'
 import { generateKeyPairSync, sign } from 'node:crypto'
 import { createServer } from 'node:http'
 import { test } from 'node:test'
-import { listen, LOOPBACK, McpSession, startGateway, until } from '../../harness/index.js'
+import { get, listen, LOOPBACK, McpSession, startFleet, startGateway, until } from '../../harness/index.js'
 import { OAuthClient, signIn } from '../../harness/oauth.js'
+import { CLAIMED, inSeconds, publishing, signingKey, startProvider } from '../gateway/providers.js'
 import { accessibilityFaults, card, connectAssistant, demoUsing, hasFocus, openPage, press, showsStatus, startDemo, startSite } from './support.js'
 
 const OFFER = 'Let my assistant use this tab'
@@ -15,6 +16,8 @@ const as = (user) => ({ headers: { cookie: `user=${user}` } })
 const becomes = (page, user) => page.context().addCookies([{ name: 'user', value: user, url: page.url() }])
 /** Playwright keeps every page in front. */
 const comesBack = (page) => page.evaluate(() => void dispatchEvent(new Event('focus')))
+/** On the gateway's host, so that the page's cookies go there too. */
+const onLoopback = (url) => url.replace('localhost', LOOPBACK)
 const serve = async (t, answer) => `http://${LOOPBACK}:${await listen(t, createServer(answer))}`
 
 async function assistantWith(gatewayUrl, { access_token }) {
@@ -40,8 +43,6 @@ async function openBoard(t, { settings, realm, files = demoUsing } = {}) {
     const user = /user=(\w+)/.exec(headers.cookie ?? '')?.[1]
     response.writeHead(user ? 200 : 401, user && { 'x-user-id': user }).end()
   })
-  // On the gateway's host, so that the page's cookies go there too.
-  const onLoopback = (url) => url.replace('localhost', LOOPBACK)
   const { url, gateway } = await startSite(t, files, (t, { realm: { allowedOrigins } }) =>
     startGateway(t, {
       realm: {
@@ -320,6 +321,39 @@ test('a JWT in a header proves the identity at each recheck, though a socket can
   await signsIn()
   await showsStatus(page, 'Assistant connected')
   assert.deepEqual(faults, [])
+})
+
+test('after its JWT cookie has expired, a rollout makes the tab ask for sign-in, and the audit says why', async (t) => {
+  const key = signingKey('k')
+  const jwt = { jwksUrl: (await startProvider(t, publishing(key))).url, cookie: 'id_token', ...CLAIMED }
+  const { url, gateway: fleet } = await startSite(t, demoUsing, (t, { realm: { allowedOrigins } }) =>
+    startFleet(t, {
+      replicas: 1,
+      proxy: true,
+      realm: { allowAnonymous: false, allowedOrigins: allowedOrigins.map(onLoopback), identity: { jwt } },
+    }),
+  )
+  const { page } = await openPage(t, onLoopback(url))
+  const holds = (value) => page.context().addCookies([{ name: 'id_token', value, url: page.url() }])
+  await holds(key.issue())
+  const { call } = await connectAssistant(t, page)
+
+  // The short life starts only now, so that a slow machine cannot use it up while connecting.
+  const shortLived = key.issue({ exp: inSeconds(0) })
+  await holds(shortLived)
+  const listed = () => get(`${fleet.url}/agent/sessions`, { headers: { cookie: `id_token=${shortLived}` } })
+  await until(async () => !(await listed()).body.sessions?.length, 'the cookie to expire')
+  await call('get_state')
+  await fleet.rollingRestart()
+  await showsStatus(page, 'Sign in again to continue')
+  const refusal = await until(() => fleet.audit.find(({ detail }) => detail?.endpoint === '/agent/ws'), 'the refusal in the audit')
+  assert.deepEqual([refusal.event, refusal.uid, refusal.detail.code], ['auth-failed', 'ada', 'identity-lapsed'])
+  assert.doesNotMatch(JSON.stringify(fleet.audit), /revoke/)
+
+  await holds(key.issue())
+  await comesBack(page)
+  await showsStatus(page, /Assistant connected|Waiting for your assistant/)
+  await call('get_state')
 })
 
 test('a person who is blocked is told so in plain words', async (t) => {

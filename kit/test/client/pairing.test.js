@@ -89,7 +89,13 @@ for (const reply of [[401, { error: { code: 'auth-failed' } }], [503, { error: {
   })
 }
 
-for (const reply of [[503, { error: { code: 'unavailable' } }], [401, 'Sign in to the proxy']]) {
+for (const reply of [
+  [503, { error: { code: 'unavailable' } }],
+  [503, { error: { code: 'closed' } }],
+  // A realm that is gone may come back with its pairings.
+  [404, { error: { code: 'not-found' } }],
+  [401, 'Sign in to the proxy'],
+]) {
   test(`a refused socket is tried again when the answer is ${JSON.stringify(reply)}`, async (t) => {
     const { client, peer, gateway } = await openGarden(t)
     gateway.acceptsSockets = false
