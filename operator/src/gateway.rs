@@ -5,13 +5,17 @@ use std::{env, fs, path::PathBuf, time::Duration};
 use anyhow::Context;
 use lapgate_proto::admin::{self, admin_client::AdminClient};
 use tonic::{
-    Request, Status,
+    Code, Request, Status,
     metadata::AsciiMetadataValue,
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri},
 };
 
 /// Longer than the gateway waits for its store, so that its own verdict arrives.
 const TIMEOUT: Duration = Duration::from_secs(3);
+/// What each realm adds to the time for a list of quotas.
+const TIME_PER_REALM: Duration = Duration::from_millis(20);
+/// The policies of a thousand realms outgrow tonic's 4 MiB.
+const MAX_REPLY_BYTES: usize = 256 * 1024 * 1024;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "gateway")]
@@ -45,12 +49,34 @@ impl Gateway {
             }
             _ => anyhow::bail!("--endpoint must be http://HOST:PORT, or https://HOST:PORT with --tls-ca"),
         }
-        Ok(Self { client: AdminClient::new(endpoint.connect_lazy()), bearer: bearer()? })
+        let client = AdminClient::new(endpoint.connect_lazy()).max_decoding_message_size(MAX_REPLY_BYTES);
+        Ok(Self { client, bearer: bearer()? })
     }
 
-    pub async fn quotas(&self) -> Result<Vec<admin::RealmQuota>, Status> {
+    /// `None` from a gateway that predates the call.
+    pub async fn realms(&self) -> Result<Option<Vec<admin::RealmInfo>>, Status> {
+        let request = self.request(admin::ListRealmsRequest {});
+        match answer_within(2 * TIMEOUT, self.client.clone().list_realms(request)).await {
+            Ok(reply) => Ok(Some(reply.realms)),
+            Err(error) if error.code() == Code::Unimplemented => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub async fn apply(&self, message: admin::ApplyRealmRequest) -> Result<admin::RealmInfo, Status> {
+        answer(self.client.clone().apply_realm(self.request(message))).await
+    }
+
+    pub async fn delete(&self, realm: &admin::RealmInfo) -> Result<admin::DeleteRealmResponse, Status> {
+        let message =
+            admin::DeleteRealmRequest { name: realm.name.clone(), owner: realm.owner.clone(), force: false };
+        answer(self.client.clone().delete_realm(self.request(message))).await
+    }
+
+    pub async fn quotas(&self, realm_count: u32) -> Result<Vec<admin::RealmQuota>, Status> {
+        let timeout = TIMEOUT + TIME_PER_REALM * realm_count;
         let request = self.request(admin::ListQuotasRequest {});
-        Ok(answer(self.client.clone().list_quotas(request)).await?.quotas)
+        Ok(answer_within(timeout, self.client.clone().list_quotas(request)).await?.quotas)
     }
 
     pub async fn set(&self, message: admin::SetQuotaRequest) -> Result<admin::RealmQuota, Status> {
@@ -73,9 +99,21 @@ impl Gateway {
     }
 }
 
-/// One deadline for the connection, its handshakes and the reply's body: tonic's own ends with the headers.
+/// Whether the realm has gone or changed hands since it was listed. That is no failure: the next pass reads it.
+pub fn is_overtaken(error: &Status) -> bool {
+    matches!(error.code(), Code::NotFound | Code::FailedPrecondition)
+}
+
 async fn answer<T>(call: impl Future<Output = Result<tonic::Response<T>, Status>>) -> Result<T, Status> {
-    let reply = tokio::time::timeout(TIMEOUT, call).await;
+    answer_within(TIMEOUT, call).await
+}
+
+/// One deadline for the connection, its handshakes and the reply's body: tonic's own ends with the headers.
+async fn answer_within<T>(
+    timeout: Duration,
+    call: impl Future<Output = Result<tonic::Response<T>, Status>>,
+) -> Result<T, Status> {
+    let reply = tokio::time::timeout(timeout, call).await;
     reply.map_err(|_| Status::deadline_exceeded("no answer in time"))?.map(tonic::Response::into_inner)
 }
 

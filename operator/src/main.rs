@@ -1,13 +1,24 @@
-//! Keeps a gateway's quotas in step with the AgentQuota resources of one namespace.
+//! Keeps a gateway's realms and quotas in step with AgentRealm and AgentQuota resources.
 
+mod ceiling;
 mod controller;
 mod crd;
 mod gateway;
+mod grants;
 mod ops;
-mod plan;
+mod owners;
+mod quota_plan;
+mod quota_sync;
+mod realm_plan;
+mod realm_request;
+mod realm_sync;
 mod report;
 mod resource;
+mod secrets;
+mod snapshot;
 mod status;
+mod verdict;
+mod watch;
 
 use std::{io, net::SocketAddr};
 
@@ -20,12 +31,12 @@ use tokio::{
 use tracing::{info, level_filters::LevelFilter};
 use tracing_subscriber::EnvFilter;
 
-use crate::{controller::Controller, ops::Ops};
+use crate::{controller::Controller, grants::GrantFlag, ops::Ops, owners::Owners};
 
 #[derive(Parser)]
 #[command(version, about)]
 enum Command {
-    /// Reconcile the AgentQuota resources of one namespace
+    /// Reconcile the resources of its own namespace and of the granted ones
     Run(Box<Run>),
     /// Print a CustomResourceDefinition
     Crd {
@@ -38,9 +49,15 @@ enum Command {
 struct Run {
     #[command(flatten)]
     gateway: gateway::Options,
-    /// The namespace to watch [default: the pod's, or the kubeconfig's]
+    /// The operator's own namespace [default: the pod's, or the kubeconfig's]
     #[arg(long, env = "LAPGATE_NAMESPACE")]
     namespace: Option<String>,
+    /// Also watch this namespace, whose realms may use these hosts; * stands for any text. Repeatable
+    #[arg(long = "grant", value_name = "NAMESPACE=HOST,HOST")]
+    grants: Vec<GrantFlag>,
+    /// What the full names of Services end with
+    #[arg(long, value_name = "DOMAIN", default_value = "cluster.local", value_parser = grants::parse_cluster_domain)]
+    cluster_domain: String,
     /// Take only resources with these labels, where several gateways share a namespace
     #[arg(long, env = "LAPGATE_SELECTOR", value_name = "LABELS")]
     selector: Option<String>,
@@ -76,13 +93,15 @@ async fn run(options: Run) -> anyhow::Result<()> {
     let client = kube::Client::try_default().await.context("cannot find a Kubernetes cluster")?;
     let namespace = options.namespace.unwrap_or_else(|| client.default_namespace().into());
     let ops = Ops::new();
-    let controller = Controller::new(client, namespace.clone(), options.gateway, ops.clone())?;
+    let grants = grants::collect(&namespace, options.grants, &options.cluster_domain);
+    let owners = Owners { namespace: namespace.clone() };
+    let controller = Controller::new(client, owners, grants, options.gateway, ops.clone())?;
     let address = options.ops_listen;
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
     info!(namespace, ops = format!("http://{}", listener.local_addr()?), "listening");
 
     tokio::select! {
-        Err(failure) = controller.run(options.selector) => Err(failure),
+        never = controller.run(options.selector) => match never {},
         served = axum::serve(listener, ops.router()) => Ok(served?),
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),

@@ -18,29 +18,41 @@ use prometheus_client::{
     registry::Registry,
 };
 
+use crate::{
+    resource::{AgentQuota, AgentRealm},
+    status::Finding,
+};
+
 type Label = [(&'static str, &'static str); 1];
 
 pub struct Ops {
-    /// Set once the resources have been listed. A gateway that is down does not make the operator unready.
+    /// Set once the passes begin. Neither a gateway that is down nor a failing watch makes the operator unready.
     ready: AtomicBool,
     registry: Registry,
     quotas: Family<Label, Gauge>,
+    realms: Family<Label, Gauge>,
     errors: Family<Label, Counter>,
     passes: Counter,
 }
 
 impl Ops {
     pub fn new() -> Arc<Self> {
-        let (quotas, errors, passes) = (Family::default(), Family::default(), Counter::default());
+        let (quotas, realms) = (Family::default(), Family::default());
+        let (errors, passes) = (Family::default(), Counter::default());
         let mut registry = Registry::with_prefix("lapgate_operator");
         registry.register(
             "quotas",
             "AgentQuota resources, by the reason of their Ready condition",
             quotas.clone(),
         );
+        registry.register(
+            "realms",
+            "AgentRealm resources, by the reason of their Ready condition",
+            realms.clone(),
+        );
         registry.register("errors", "Failed steps: watch, gateway or status", errors.clone());
         registry.register("passes", "Comparisons of the resources with the gateway", passes.clone());
-        Arc::new(Self { ready: AtomicBool::new(false), registry, quotas, errors, passes })
+        Arc::new(Self { ready: AtomicBool::new(false), registry, quotas, realms, errors, passes })
     }
 
     pub fn set_ready(&self) {
@@ -56,11 +68,9 @@ impl Ops {
     }
 
     /// No scrape sees this half done, as the operator runs on one thread.
-    pub fn set_quotas(&self, reasons: impl Iterator<Item = &'static str>) {
-        self.quotas.clear();
-        for reason in reasons {
-            self.quotas.get_or_create(&[("reason", reason)]).inc();
-        }
+    pub fn set_findings(&self, realms: &[Finding<AgentRealm>], quotas: &[Finding<AgentQuota>]) {
+        count_reasons(&self.realms, realms);
+        count_reasons(&self.quotas, quotas);
     }
 
     pub fn router(self: Arc<Self>) -> Router {
@@ -69,6 +79,13 @@ impl Ops {
             .route("/readyz", get(readyz))
             .route("/metrics", get(metrics))
             .with_state(self)
+    }
+}
+
+fn count_reasons<K>(gauges: &Family<Label, Gauge>, findings: &[Finding<K>]) {
+    gauges.clear();
+    for finding in findings {
+        gauges.get_or_create(&[("reason", finding.verdict.reason.as_str())]).inc();
     }
 }
 
