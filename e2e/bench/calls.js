@@ -6,7 +6,8 @@ import { isStateOf, openPool } from '../measure/pool.js'
 /** @typedef {import('../harness/index.js').Tab} Tab */
 /** @typedef {import('./servers.js').Server} Server */
 
-export const CALLERS = 64
+/** How many requests are in flight while a population is built or gone through. */
+export const BATCH_WIDTH = 64
 export const DOORS = /** @type {const} */ (['LAP /state', 'MCP get_state'])
 
 /** @param {Server} server @param {Tab} tab */
@@ -45,7 +46,7 @@ export async function connectSessions({ scope }, server, tabs, count = tabs.leng
  * @param {Server} server
  * @returns {Promise<Record<typeof DOORS[number], Call>>}
  */
-export async function openCallers(bench, server, count = CALLERS, stateBytes = 1000) {
+export async function openCallers(bench, server, count = bench.settings.callers, stateBytes = 1000) {
   const tabs = await openPool(bench.scope, server.tabUrl, count, { stateBytes })
   const sessions = await connectSessions(bench, server, tabs)
   return {

@@ -2,9 +2,10 @@
 import { sleep, times } from '../harness/index.js'
 import { median, quantile } from '../measure/stats.js'
 import { cpuMeter } from '../measure/usage.js'
-import { CALLERS } from './calls.js'
+import { BATCH_WIDTH } from './calls.js'
 
 /** @typedef {import('./calls.js').Call} Call */
+/** @typedef {{ seconds: number, callers: number }} Pace */
 /** @typedef {{ calls: number, perSecond: number, cpuUs: number, driverCpuUs: number, p50Ms: number, p99Ms: number }} Run */
 
 /**
@@ -27,8 +28,13 @@ async function measured(pids, load) {
   return { calls, perSecond: (calls * 1000) / ms, cpuUs: cpu / calls, driverCpuUs: driverCpu() / calls, p50Ms, p99Ms }
 }
 
-/** Each caller sends its next call once the last is answered. @param {number[]} pids @param {Call} call @param {number} seconds */
-export function closedLoop(pids, call, seconds, callers = CALLERS) {
+/**
+ * Each caller sends its next call once the last is answered.
+ * @param {number[]} pids
+ * @param {Call} call
+ * @param {Pace} pace
+ */
+export function closedLoop(pids, call, { seconds, callers }) {
   return measured(pids, (timed) => {
     const end = performance.now() + seconds * 1000
     const caller = async (/** @type {number} */ i) => {
@@ -41,16 +47,16 @@ export function closedLoop(pids, call, seconds, callers = CALLERS) {
 
 /** A fixed number of calls, each given its own index. @param {number[]} pids @param {Call} call @param {number} count */
 export const batch = (pids, call, count) =>
-  measured(pids, (timed) => times(count, (i) => timed(call(i), performance.now()), CALLERS))
+  measured(pids, (timed) => times(count, (i) => timed(call(i), performance.now()), BATCH_WIDTH))
 
 /**
  * Calls at a fixed rate. Latency counts from when a call was due, so a stall cannot hide the calls that it delayed.
  * @param {number[]} pids
  * @param {Call} call
- * @param {number} seconds
+ * @param {Pace} pace
  * @param {number} perSecond
  */
-export function openLoop(pids, call, seconds, perSecond) {
+export function openLoop(pids, call, { seconds, callers }, perSecond) {
   return measured(pids, async (timed) => {
     const start = performance.now()
     const sent = []
@@ -59,7 +65,7 @@ export function openLoop(pids, call, seconds, perSecond) {
     for (let i = 0; i < seconds * perSecond && !failure; i++) {
       const due = start + (i * 1000) / perSecond
       while (performance.now() < due) await sleep(1)
-      sent.push(timed(call(i % CALLERS), due).catch((error) => (failure ??= error)))
+      sent.push(timed(call(i % callers), due).catch((error) => (failure ??= error)))
     }
     await Promise.all(sent)
     if (failure) throw failure

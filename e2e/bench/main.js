@@ -14,6 +14,7 @@ import * as ledger from './parts/ledger.js'
 import * as memory from './parts/memory.js'
 import * as pressure from './parts/pressure.js'
 import * as reading from './parts/reading.js'
+import * as realms from './parts/realms.js'
 import * as scaling from './parts/scaling.js'
 import * as signIn from './parts/sign-in.js'
 import * as spread from './parts/spread.js'
@@ -26,7 +27,8 @@ import { help, parseSettings } from './settings.js'
  * @type {Record<string, { about: string, run(bench: import('./part.js').Bench): Promise<void> }>}
  */
 const PARTS = {
-  memory, cpu, 'sign-in': signIn, latency, tabs, scaling, state, reading, cutting, spread, ledger, admission, pressure,
+  memory, cpu, 'sign-in': signIn, latency, tabs, realms, scaling, state, reading, cutting, spread, ledger, admission,
+  pressure,
 }
 
 /** @param {import('./part.js').Figure} figure */
@@ -63,7 +65,7 @@ async function runPart(name, settings, panels) {
 await command(async () => {
   const settings = parseSettings(process.argv.slice(2), Object.keys(PARTS))
   if (!settings) return (console.log(help(PARTS)), 0)
-  const { out, seconds, rounds, scale } = settings
+  const { out, seconds, rounds, callers, scale } = settings
   mkdirSync(out, { recursive: true })
   const versions = await Promise.all(
     [lapgateBin(), tool('redis-server')].map((program) => output(program, ['--version'])),
@@ -75,7 +77,7 @@ await command(async () => {
   const parts = {}
   for (const name of settings.parts) parts[name] = await runPart(name, settings, panels)
 
-  const result = { date: new Date().toISOString(), machine: machine(), versions, seconds, rounds, scale, parts }
+  const result = { date: new Date().toISOString(), machine: machine(), versions, seconds, rounds, callers, scale, parts }
   writeFileSync(join(out, 'bench.json'), `${JSON.stringify(result, null, 2)}\n`)
   if (panels.length) writeFileSync(join(out, 'bench.svg'), svg(panels, 2))
   else rmSync(join(out, 'bench.svg'), { force: true }) // it would show an earlier run

@@ -25,6 +25,7 @@ export const help = (parts) => `usage: make bench ARGS='OPTIONS'
   --playwright URL the MCP address of a running @playwright/mcp, for the part reading
   --seconds N      the length of one run (2)
   --rounds N       runs of each kind; the median is reported (3)
+  --callers N      how many call at once, each with a tab of its own (64)
   --scale N        multiplies every population, such as 0.01 for a quick look (1)
   --out DIR        where bench.json and bench.svg go (reports/bench)
 
@@ -43,7 +44,7 @@ export function parseSettings(args, partNames) {
     args,
     options: {
       ...{ only: text, load: text, peer: text, 'peer-pid': text, seconds: text, rounds: text, scale: text, out: text },
-      ...{ release: text, playwright: text },
+      ...{ callers: text, release: text, playwright: text },
       help: { type: 'boolean', short: 'h' },
     },
   })
@@ -62,6 +63,7 @@ export function parseSettings(args, partNames) {
     playwright: flags.playwright,
     seconds: positive('seconds', flags.seconds ?? 2, { whole: false }),
     rounds: positive('rounds', flags.rounds ?? 3),
+    callers: positive('callers', flags.callers ?? 64),
     scale: positive('scale', flags.scale ?? 1, { whole: false }),
     out: flags.out ?? join(ROOT, 'reports/bench'),
   }

@@ -40,6 +40,8 @@ export default checked(async () => {
   const number = exec.scenario.iterationInTest
   const state = { ...todoState(), tab: number }
   const { token, tid } = manage('mint', {})
+  // The runner revokes what is left if this iteration is cut short.
+  console.log(`minted ${tid}`)
   const start = Date.now()
   const headers = { origin: BASE_URL.split('/', 3).join('/'), ...TAB_HEADERS }
   const socket = new WebSocket(`${BASE_URL.replace(/^http/, 'ws')}/agent/ws?token=${token}`, null, { headers })
@@ -52,5 +54,6 @@ export default checked(async () => {
   } finally {
     socket.close()
     manage('revoke', { tid })
+    console.log(`revoked ${tid}`)
   }
 })

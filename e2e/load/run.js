@@ -1,8 +1,8 @@
 // One load test, from starting the fleet to the results.
 import { output, sleep, startFleet, until } from '../harness/index.js'
-import { openPool, revokeAll } from '../measure/pool.js'
 import { cpuMeter, rssKiB } from '../measure/usage.js'
 import { startK6 } from './k6.js'
+import { openTabs, revokeMinted } from './pairings.js'
 import { tabVerdicts, thresholdVerdicts } from './verdicts.js'
 
 /** @typedef {import('./plan.js').Plan} Plan */
@@ -47,28 +47,35 @@ async function sampleUsage(fleet, done) {
  * @param {Plan} plan
  * @param {Fleet | undefined} fleet
  * @param {() => unknown} underWay
+ * @param {AbortSignal} stop
  */
-async function restartDuringRun(plan, fleet, underWay) {
+async function restartDuringRun(plan, fleet, underWay, stop) {
   await until(underWay, 'the first message', 120_000)
   await sleep(plan.seconds * 100)
+  stop.throwIfAborted()
   const from = Date.now()
   await (fleet?.rollingRestart() ?? output('sh', ['-c', plan.restart ?? ''], { timeoutMs: RESTART_TIMEOUT_MS }))
   return { from, to: Date.now() }
 }
 
-/** @param {import('../harness/scope.js').Owner} owner @param {Plan} plan */
-export async function runLoad(owner, plan) {
+/** @param {import('../harness/scope.js').Owner} owner @param {Plan} plan @param {AbortSignal} stop */
+export async function runLoad(owner, plan, stop) {
   const fleet = plan.url ? undefined : await startLocalFleet(owner, plan)
   const url = plan.url || /** @type {Fleet} */ (fleet).url
-  const { stateBytes, headers, restarts } = plan
-  const pool = await openPool(owner, url, plan.tabs, { stateBytes, headers, reconnect: true })
-  if (!fleet) owner.after(() => revokeAll(url, pool, { headers }))
+  const { headers, restarts } = plan
+  /** @type {Set<string>} */
+  const minted = new Set()
+  // Registered first, so it runs last, when nothing mints any more.
+  if (!fleet) owner.after(() => revokeMinted(url, minted, headers))
+  const pool = await openTabs(owner, url, plan, minted, stop)
+  stop.throwIfAborted()
 
-  const k6 = startK6(owner, plan, url, pool)
+  const k6 = startK6(owner, plan, url, pool, minted)
+  stop.addEventListener('abort', () => k6.child.kill())
   const [{ metrics, points, messages }, usage, restart] = await Promise.all([
     k6.results(),
     fleet && process.platform === 'linux' ? sampleUsage(fleet, () => k6.child.exit) : [],
-    restarts && restartDuringRun(plan, fleet, () => k6.child.exit || pool.some((tab) => tab.counts.size)),
+    restarts && restartDuringRun(plan, fleet, () => k6.child.exit || pool.some((tab) => tab.counts.size), stop),
   ])
   // A tab that never returns is a verdict, not an error.
   if (restarts) await until(() => pool.every((tab) => tab.isOpen), 'the tabs to return').catch(() => {})

@@ -4,7 +4,7 @@ import { openTab, request, times, todoState } from '../harness/index.js'
 /** @typedef {import('../harness/index.js').Tab} Tab */
 
 /** The number of todos that serialise to about this many bytes. @param {number} bytes */
-function todosIn(bytes) {
+export function todosIn(bytes) {
   const sizeOf = (/** @type {number} */ count) => JSON.stringify(todoState(count)).length
   const guess = Math.ceil(bytes / 60)
   return Math.max(1, Math.round((guess * bytes) / sizeOf(guess)))

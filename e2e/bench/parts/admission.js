@@ -1,6 +1,6 @@
 import { scoped, times } from '../../harness/index.js'
 import { format } from '../../measure/stats.js'
-import { CALLERS, admit } from '../calls.js'
+import { BATCH_WIDTH, admit } from '../calls.js'
 import { alternate, closedLoop } from '../drive.js'
 import { percentOff } from '../part.js'
 import { LABELS, startServer } from '../servers.js'
@@ -20,7 +20,7 @@ async function startFull(bench, kind, size) {
     maxUnauthenticatedSessions: size,
     maxResurrectableSessions: 256,
   })
-  await times(size, () => admit(server), CALLERS)
+  await times(size, () => admit(server), BATCH_WIDTH)
   const { sessions } = await /** @type {import('../../harness/index.js').Gateway} */ (server.gateway).admin('usage')
   if (sessions !== size) throw new Error(`${LABELS[kind]} holds ${sessions} sessions, not ${size}`)
   return server
@@ -28,6 +28,7 @@ async function startFull(bench, kind, size) {
 
 /** @param {import('../part.js').Bench} bench @param {import('../servers.js').Kind} kind */
 async function compare(bench, kind) {
+  const { callers, seconds } = bench.settings
   const sizes = [100, 100 + scaled(bench.settings, 99_900)]
   const servers = await times(sizes.length, (i) => startFull(bench, kind, sizes[i]), 1)
   const runs = await alternate(
@@ -35,7 +36,7 @@ async function compare(bench, kind) {
     kind,
     servers.map((server, i) => [
       String(sizes[i]),
-      () => closedLoop(server.pids, () => admit(server), bench.settings.seconds / 2),
+      () => closedLoop(server.pids, () => admit(server), { callers, seconds: seconds / 2 }),
     ]),
   )
   const [few, many] = sizes.map((size) => runs[size].cpuUs)

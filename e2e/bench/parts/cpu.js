@@ -1,9 +1,9 @@
-import { CALLERS, DOORS } from '../calls.js'
+import { DOORS } from '../calls.js'
 import { barsByKind, startContenders } from '../compare.js'
 import { alternate, closedLoop } from '../drive.js'
 import { LABELS, withPeer } from '../servers.js'
 
-export const about = `CPU per call in three set-ups, with ${CALLERS} tabs and 1 KB of state`
+export const about = 'CPU per call in three set-ups, with 1 KB of state'
 
 /** The peer's CPU per call divided by ours, for each door. @type {Record<string, number[]>} */
 const TARGETS = { embedded: [3.5, 8], redis: [2.5, 5], relayed: [1.5, 3] }
@@ -18,7 +18,7 @@ export async function run(bench) {
       door,
       contenders.map(({ kind, server, calls }) => [
         kind,
-        () => closedLoop(server.pids, calls[door], bench.settings.seconds),
+        () => closedLoop(server.pids, calls[door], bench.settings),
       ]),
     )
     for (const kind of kinds) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { McpSession, openTab, sendingWhole, todoState } from '../../harness/index.js'
 import { format } from '../../measure/stats.js'
-import { CALLERS, openCallers } from '../calls.js'
+import { openCallers } from '../calls.js'
 import { alternate, closedLoop, openLoop } from '../drive.js'
 import { startServer } from '../servers.js'
 import { scaled } from '../settings.js'
@@ -36,13 +36,13 @@ export async function run(bench) {
   const server = await startServer(bench, 'embedded')
   const readers = await Promise.all(SIZES_KB.map((kb) => openReader(bench, server, kb)))
   const names = SIZES_KB.map((kb) => `${format(kb)} KB`)
-  const bystander = (await openCallers(bench, server, CALLERS))['MCP get_state']
-  const watch = () => openLoop(server.pids, bystander, seconds, BYSTANDER_RATE)
+  const bystander = (await openCallers(bench, server))['MCP get_state']
+  const watch = () => openLoop(server.pids, bystander, bench.settings, BYSTANDER_RATE)
   const quiet = await watch()
   bench.report("Another tab's call, with nothing else going on: p50", quiet.p50Ms, 'ms')
 
   for (const work of /** @type {const} */ (['cut', 'search'])) {
-    const loop = (/** @type {number} */ i) => closedLoop(server.pids, readers[i][work], seconds, 1)
+    const loop = (/** @type {number} */ i) => closedLoop(server.pids, readers[i][work], { seconds, callers: 1 })
     const runs = await alternate(bench, work, names.map((name, i) => [name, () => loop(i)]))
     for (const [i, name] of names.entries()) {
       // Ten times the size may take ten times as long, and half as much again for the caches that it outgrows.

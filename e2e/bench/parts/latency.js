@@ -8,19 +8,19 @@ export const about = "p99 through two replicas at half the peer's top rate (with
 
 /** @param {import('../part.js').Bench} bench */
 export async function run(bench) {
-  const { seconds } = bench.settings
+  const { callers, seconds } = bench.settings
   const kinds = withPeer(bench, 'relayed')
   const contenders = await startContenders(bench, kinds)
   for (const door of DOORS) {
     const [pacer] = contenders
     const top = await alternate(bench, `${door}, top rate`, [
-      ['pacer', () => closedLoop(pacer.server.pids, pacer.calls[door], seconds / 2)],
+      ['pacer', () => closedLoop(pacer.server.pids, pacer.calls[door], { callers, seconds: seconds / 2 })],
     ])
     const rate = top.pacer.perSecond / 2
     const runs = await alternate(
       bench,
       door,
-      contenders.map(({ kind, server, calls }) => [kind, () => openLoop(server.pids, calls[door], seconds, rate)]),
+      contenders.map(({ kind, server, calls }) => [kind, () => openLoop(server.pids, calls[door], bench.settings, rate)]),
     )
     bench.report(`${door}: rate offered`, rate, 'calls/s')
     for (const kind of kinds) {

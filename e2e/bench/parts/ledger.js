@@ -1,17 +1,19 @@
 import { rotate, unexpected } from '../../harness/index.js'
 import { openPool } from '../../measure/pool.js'
-import { CALLERS, admit, connectSessions } from '../calls.js'
+import { admit, connectSessions } from '../calls.js'
 import { alternate, closedLoop } from '../drive.js'
 import { startServer } from '../servers.js'
 
 export const about = "The ceiling of one realm's ledger slot, from Redis's CPU per request"
 
+const TABS = 64
+
 /** @param {import('../part.js').Bench} bench */
 export async function run(bench) {
   const server = await startServer(bench, 'redis', { maxUnauthenticatedSessions: 1000, maxResurrectableSessions: 1000 })
-  const tabs = await openPool(bench.scope, server.tabUrl, CALLERS)
+  const tabs = await openPool(bench.scope, server.tabUrl, TABS)
   // Enough of them that none reaches its own limit of 200 pings a second.
-  const nextSession = rotate(await connectSessions(bench, server, tabs, 4 * CALLERS))
+  const nextSession = rotate(await connectSessions(bench, server, tabs, 4 * TABS))
   /** @type {Record<string, import('../calls.js').Call>} */
   const calls = {
     // A ping touches the session and no pairing, so all that it costs Redis is the ledger's.
@@ -25,7 +27,7 @@ export async function run(bench) {
   const runs = await alternate(
     bench,
     'Redis alone',
-    Object.entries(calls).map(([name, call]) => [name, () => closedLoop(redisPids, call, bench.settings.seconds)]),
+    Object.entries(calls).map(([name, call]) => [name, () => closedLoop(redisPids, call, bench.settings)]),
   )
   for (const [name, { cpuUs, perSecond }] of Object.entries(runs)) {
     bench.report(`${name}: Redis's CPU`, cpuUs, 'µs')

@@ -1,6 +1,6 @@
 import { mint, times } from '../../harness/index.js'
 import { openPool, revokeAll } from '../../measure/pool.js'
-import { CALLERS, DOORS, admit, openCallers } from '../calls.js'
+import { BATCH_WIDTH, DOORS, admit, openCallers } from '../calls.js'
 import { alternate, batch, closedLoop } from '../drive.js'
 import { percentOff } from '../part.js'
 import { startServer } from '../servers.js'
@@ -8,7 +8,7 @@ import { scaled } from '../settings.js'
 
 export const about = 'CPU per call and per mint on Redis with ten times the tabs, tokens or sessions'
 
-// What a server holds beside its 64 callers. Their traffic is the same in each, so only the population differs.
+// What a server holds beside its callers. Their traffic is the same in each, so only the population differs.
 const BASE = { tabs: 500, tokens: 2000, sessions: 1000 }
 const MINTS = 1000
 
@@ -17,8 +17,8 @@ async function startPopulated(bench, { tabs, tokens, sessions }) {
   const { scope, settings } = bench
   const server = await startServer(bench, 'redis')
   await openPool(scope, server.tabUrl, scaled(settings, tabs))
-  await times(scaled(settings, tokens), () => mint(server.tabUrl), CALLERS)
-  await times(scaled(settings, sessions), () => admit(server), CALLERS)
+  await times(scaled(settings, tokens), () => mint(server.tabUrl), BATCH_WIDTH)
+  await times(scaled(settings, sessions), () => admit(server), BATCH_WIDTH)
   const calls = await openCallers(bench, server)
 
   /** Revokes what it minted, outside the measurement, so that the population stays as it is. */
@@ -29,7 +29,8 @@ async function startPopulated(bench, { tabs, tokens, sessions }) {
     await revokeAll(server.tabUrl, minted)
     return run
   }
-  const loops = DOORS.map((door) => [door, () => closedLoop(server.pids, calls[door], settings.seconds / 2)])
+  const pace = { callers: settings.callers, seconds: settings.seconds / 2 }
+  const loops = DOORS.map((door) => [door, () => closedLoop(server.pids, calls[door], pace)])
   return /** @type {Record<string, typeof mints>} */ ({ ...Object.fromEntries(loops), mint: mints })
 }
 

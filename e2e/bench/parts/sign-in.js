@@ -1,6 +1,6 @@
 import { MCP_ME, MODERN, McpSession, modernTool, signIn, times } from '../../harness/index.js'
 import { openPool } from '../../measure/pool.js'
-import { CALLERS, checkToolState } from '../calls.js'
+import { checkToolState } from '../calls.js'
 import { alternate, closedLoop, openLoop } from '../drive.js'
 import { startServer } from '../servers.js'
 
@@ -74,16 +74,16 @@ async function compare(bench, title, drive) {
 
 /** @param {import('../part.js').Bench} bench */
 export async function run(bench) {
-  const { seconds } = bench.settings
+  const { settings } = bench
   for (const kind of /** @type {const} */ (['redis', 'relayed'])) {
     const server = await startServer(bench, kind, {}, REALM)
-    const users = await times(CALLERS, (i) => openUser(bench, server, i))
+    const users = await times(settings.callers, (i) => openUser(bench, server, i))
     for (const era of ERAS) {
       /** @param {typeof WAYS[number]} way @returns {import('../calls.js').Call} */
       const call = (way) => (i) => users[i][era][way]()
       const title = `${kind}, ${era}`
-      await compare(bench, `${title}, saturated`, (way) => closedLoop(server.pids, call(way), seconds))
-      await compare(bench, `${title}, ${QUIET_RATE}/s`, (way) => openLoop(server.pids, call(way), seconds, QUIET_RATE))
+      await compare(bench, `${title}, saturated`, (way) => closedLoop(server.pids, call(way), settings))
+      await compare(bench, `${title}, ${QUIET_RATE}/s`, (way) => openLoop(server.pids, call(way), settings, QUIET_RATE))
     }
   }
 }

@@ -1,7 +1,7 @@
 import { sdk2Client, times } from '../../harness/index.js'
 import { openPool } from '../../measure/pool.js'
 import { sum } from '../../measure/stats.js'
-import { CALLERS, checkToolState, lapState } from '../calls.js'
+import { BATCH_WIDTH, checkToolState, lapState } from '../calls.js'
 import { percentOff } from '../part.js'
 import { startServer } from '../servers.js'
 import { scaled } from '../settings.js'
@@ -37,7 +37,7 @@ export async function run(bench) {
     },
   }
   for (const [by, call] of Object.entries(calls)) {
-    const scripts = (bench.runs[by] = await scriptsPerShard(redis, () => times(tabs.length, call, CALLERS)))
+    const scripts = (bench.runs[by] = await scriptsPerShard(redis, () => times(tabs.length, call, BATCH_WIDTH)))
     const furthest = Math.max(...scripts.map((count) => percentOff(count, sum(scripts) / scripts.length)))
     bench.report(`Calls by ${by}: the furthest shard from even`, furthest, '%', { atMost: 10 })
   }

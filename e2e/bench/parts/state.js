@@ -7,12 +7,13 @@ import { startServer } from '../servers.js'
 export const about = 'CPU per relayed call with states from 1 KB to 1 MB'
 
 const SIZES_KB = [1, 10, 100, 1000]
-const CALLERS = 8
+const MOST_CALLERS = 8
 
 /** @param {import('../part.js').Bench} bench */
 export async function run(bench) {
+  const pace = { callers: Math.min(bench.settings.callers, MOST_CALLERS), seconds: bench.settings.seconds / 4 }
   const server = await startServer(bench, 'relayed')
-  const callers = await times(SIZES_KB.length, (i) => openCallers(bench, server, CALLERS, SIZES_KB[i] * 1000), 1)
+  const callers = await times(SIZES_KB.length, (i) => openCallers(bench, server, pace.callers, SIZES_KB[i] * 1000), 1)
   const names = SIZES_KB.map((kb) => `${format(kb)} KB`)
   for (const door of DOORS) {
     const runs = await alternate(
@@ -20,7 +21,7 @@ export async function run(bench) {
       door,
       callers.map((calls, i) => [
         names[i],
-        () => closedLoop(server.pids, calls[door], bench.settings.seconds / 4, CALLERS),
+        () => closedLoop(server.pids, calls[door], pace),
       ]),
     )
     for (const [i, name] of names.entries()) {
