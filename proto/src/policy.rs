@@ -63,7 +63,7 @@ pub struct Tier {
     pub actions: ActionRules,
 }
 
-/// As JSON it has only the keys that are set. It reads leniently, as stored data must be read.
+/// As JSON it has only the keys that are set.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Policy {

@@ -18,7 +18,7 @@ local resumed = pairing.status == 'pending-resume'
 local status = resumed and 'active' or 'awaiting-claude'
 redis.call('HSET', pairingKey, 'status', status, 'lastSeenAt', now, 'replica', replica, 'socket', socket)
 if resumed then redis.call('HSETNX', pairingKey, 'label', '(reconnected)') end
-redis.call('HDEL', pairingKey, 'resumeUntil', 'moving')
+redis.call('HDEL', pairingKey, 'resumeUntil', 'moving', 'absence')
 redis.call('PEXPIREAT', pairingKey, pairing.expiresAt)
 redis.call('PEXPIREAT', logKey, pairing.expiresAt)
 return { resumed and 1 or 0, pairing.replica or false, pairing.socket or false }

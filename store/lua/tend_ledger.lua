@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Every replica runs this twice a second: it reclaims a slice of what has expired and reads the quota.
+-- Every replica runs this twice a second for a realm in use: it reclaims a slice of what has expired and reads the quota.
 -- Returns {{sessions, anonymous, dropped, pairings}, more to reclaim, override, its later keys, owner, revision}
 local rosterKey = KEYS[9]
 local abandonedTtlMs = tonumber(ARGV[3]) -- how long the ledger is kept once no replica serves its realm

@@ -1,6 +1,9 @@
 //! What the store knows of a realm's MCP sessions and quota.
 
-use lapgate_proto::quota::{Quota, QuotaSpec};
+use lapgate_proto::{
+    policy::Policy,
+    quota::{Quota, QuotaSpec},
+};
 
 use crate::{ChargeId, Digest, Roster, Tid, stored_quota::StoredQuota};
 
@@ -158,16 +161,16 @@ pub struct QuotaWrite {
 }
 
 impl QuotaWrite {
-    pub(crate) fn stored(&self) -> StoredQuota {
-        self.spec.as_ref().map(StoredQuota::of).unwrap_or_default()
+    pub(crate) fn stored(&self, policy: &Policy) -> StoredQuota {
+        self.spec.as_ref().map(|spec| StoredQuota::of(spec, policy)).unwrap_or_default()
     }
 
     /// Follows from the content, so writing the same again, even after a wipe, changes nothing.
-    pub(crate) fn revision(&self) -> String {
+    pub(crate) fn revision(&self, policy: &Policy) -> String {
         if self.spec.is_none() {
             return String::new();
         }
-        let StoredQuota { first_keys, later_keys } = self.stored();
+        let StoredQuota { first_keys, later_keys } = self.stored(policy);
         hex::encode(&Digest::of(first_keys + &later_keys + &self.owner).0[..8])
     }
 }

@@ -7,14 +7,17 @@
 //! gets a trait of its own, which both back ends implement and only the service that needs it holds.
 
 mod accounts;
+mod catalog;
 mod clock;
 mod error;
 mod ids;
 mod ledger;
 mod memory;
 mod pairing;
+mod policies;
 mod readers;
 mod redis;
+mod remarks;
 mod storage;
 mod stored_quota;
 
@@ -23,19 +26,27 @@ use lapgate_proto::quota::Rate;
 
 pub use crate::{
     accounts::*,
+    catalog::{CatalogStore, StoredCatalog},
     clock::ManualClock,
     error::{Cause, StoreError},
     ids::{ChargeId, Digest, PairingKey, SocketId, Tid},
     ledger::*,
     memory::MemoryStore,
     pairing::*,
+    policies::Policies,
     readers::Readers,
     redis::{
         CredentialSource, Credentials, FailureObserver, InvalidRedisUrl, Observer, RedisHooks, RedisMemory,
         RedisOptions, RedisStore,
     },
+    remarks::{PairingRemarks, Remark, Remarks},
     storage::*,
 };
+
+/// All that a gateway needs of its store.
+pub trait BackEnd: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore {}
+
+impl<T: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore> BackEnd for T {}
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 

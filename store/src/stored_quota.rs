@@ -3,7 +3,7 @@
 //! The first release refuses an override with a key that it does not know, and then never becomes ready.
 //! So its keys are stored in one value and every later key in another, which it does not read.
 
-use lapgate_proto::quota::QuotaSpec;
+use lapgate_proto::{policy::Policy, quota::QuotaSpec, quota_keys::QuotaKeys};
 use serde_json::{Map, Value};
 
 /// The keys that the first release knows. Never add to this list.
@@ -32,8 +32,8 @@ pub struct StoredQuota {
 }
 
 impl StoredQuota {
-    pub fn of(spec: &QuotaSpec) -> Self {
-        match serde_json::to_value(spec) {
+    pub fn of(spec: &QuotaSpec, policy: &Policy) -> Self {
+        match serde_json::to_value(QuotaKeys { budgets: *spec, policy: policy.clone() }) {
             Ok(Value::Object(keys)) => Self::split(keys),
             _ => Self::default(),
         }
@@ -50,7 +50,7 @@ impl StoredQuota {
     }
 
     /// Leaves out each key and value that this release does not know. `None` if it is no override at all.
-    pub fn read(&self) -> Option<QuotaSpec> {
+    pub fn read(&self) -> Option<QuotaKeys> {
         let first: Keys = serde_json::from_str(&self.first_keys).ok()?;
         let later: Keys = serde_json::from_str(&self.later_keys).unwrap_or_default();
         let known: Keys =
@@ -60,7 +60,7 @@ impl StoredQuota {
 }
 
 fn is_known(key: &str, value: &Value) -> bool {
-    serde_json::from_value::<QuotaSpec>(serde_json::json!({ key: value })).is_ok()
+    serde_json::from_value::<QuotaKeys>(serde_json::json!({ key: value })).is_ok()
 }
 
 #[cfg(test)]

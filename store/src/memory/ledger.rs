@@ -5,7 +5,7 @@ use std::{
     ops::Bound,
 };
 
-use lapgate_proto::quota::Quota;
+use lapgate_proto::{policy::Policy, quota::Quota};
 
 use super::collections::{Expiring, Scores};
 use crate::{ledger::member_name, *};
@@ -26,12 +26,12 @@ pub struct Sessions {
     /// When each dropped session was created.
     dropped_created: Scores<Digest>,
     pub deleted: Expiring<Digest, ChargeId>,
-    pub quota: Option<Override>,
+    pub quota: Option<(Override, Policy)>,
 }
 
 impl Sessions {
     pub fn is_stale(&self, limits: &Limits) -> bool {
-        self.quota.as_ref().map_or("", |quota| &quota.revision) != limits.revision
+        self.quota.as_ref().map_or("", |(quota, _)| &quota.revision) != limits.revision
     }
 
     pub fn usage(&self, pairings: u64) -> Usage {
@@ -62,16 +62,17 @@ impl Sessions {
             .collect()
     }
 
-    pub fn write_quota(&mut self, write: &QuotaWrite) -> QuotaWritten {
-        let (owner, revision) = self.quota.as_ref().map_or(("", ""), |quota| (&quota.owner, &quota.revision));
+    pub fn write_quota(&mut self, write: &QuotaWrite, policy: &Policy) -> QuotaWritten {
+        let (owner, revision) =
+            self.quota.as_ref().map_or(("", ""), |(quota, _)| (&quota.owner, &quota.revision));
         if !owner.is_empty() && owner != write.owner && !write.force {
             return QuotaWritten::OwnedBy(owner.to_owned());
         }
-        if revision == write.revision() {
+        if revision == write.revision(policy) {
             return QuotaWritten::Unchanged;
         }
-        self.quota =
-            write.spec.map(|spec| Override { spec, owner: write.owner.clone(), revision: write.revision() });
+        let (owner, revision) = (write.owner.clone(), write.revision(policy));
+        self.quota = write.spec.map(|spec| (Override { spec, owner, revision }, policy.clone()));
         QuotaWritten::Changed
     }
 

@@ -2,11 +2,14 @@
 
 mod accounts;
 mod bucket;
+mod catalog;
 mod collections;
 mod ledger;
 mod log_index;
 mod pairing;
+mod policies;
 mod readers;
+mod remarks;
 mod storage;
 mod users;
 
@@ -16,7 +19,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use lapgate_proto::quota::Rate;
+use lapgate_proto::{policy::Policy, quota::Rate};
 use parking_lot::Mutex;
 
 use self::{
@@ -30,7 +33,6 @@ use self::{
 use crate::*;
 
 const RESERVE_SLICE: usize = 32;
-const TEND_SLICE: usize = 256;
 
 #[derive(Default)]
 struct Realm {
@@ -80,6 +82,7 @@ impl Realm {
 pub struct MemoryStore {
     realms: Mutex<HashMap<String, Realm>>,
     leases: Mutex<HashMap<String, u64>>,
+    catalog: Mutex<StoredCatalog>,
     clock: Option<ManualClock>,
 }
 
@@ -341,25 +344,11 @@ impl Store for MemoryStore {
     }
 
     async fn tend_ledger(&self, ledger: Ledger<'_>) -> Result<LedgerReport> {
-        self.locked(ledger.realm, |realm, micros| {
-            let (now, sessions) = (micros / 1000, &mut realm.sessions);
-            realm.secrets.reclaim(now);
-            realm.buckets.reclaim(now);
-            realm.rosters.reclaim(now);
-            realm.pairings.reclaim(now);
-            realm.users.lists.reclaim(now);
-            sessions.deleted.reclaim(now);
-            let more =
-                !sessions.is_stale(ledger.limits) && sessions.step(ledger.limits, micros).sweep(TEND_SLICE);
-            let (expired, pairings) = (realm.rosters.get(Roster::Realm, now))
-                .map_or((0, 0), |places| (places.take_lowest(now, TEND_SLICE).len(), places.count()));
-            let more_expired = more || expired == TEND_SLICE;
-            LedgerReport { usage: sessions.usage(pairings), more_expired, quota: sessions.quota.clone() }
-        })
+        Ok(self.tend_with_policy(ledger).await?.0)
     }
 
     async fn write_quota(&self, realm: &str, write: &QuotaWrite) -> Result<QuotaWritten> {
-        self.in_realm(realm, |realm, _| realm.sessions.write_quota(write))
+        self.write_with_policy(realm, write, &Policy::default()).await
     }
 
     async fn renew_lease(&self, replica: &str, ttl_ms: u64) -> Result<bool> {

@@ -33,6 +33,7 @@ pub struct Record {
     bucket: Bucket,
     handles: Entries,
     readers: Entries,
+    remarks: PairingRemarks,
     log: VecDeque<LogBatch>,
     log_until: u64,
     /// With their expiries.
@@ -66,6 +67,7 @@ impl Record {
             bucket: Bucket::default(),
             handles: Entries::new(),
             readers: Entries::new(),
+            remarks: PairingRemarks::default(),
             log: VecDeque::new(),
             log_until: 0,
             confirms: BTreeMap::new(),
@@ -141,6 +143,7 @@ impl Record {
         }
         (pairing.last_seen_at, pairing.resume_until) = (pairing.now, None);
         (self.moving_until, self.log_until) = (0, pairing.expires_at);
+        self.remarks.absence = String::new();
         Some(Attached { resumed, replaced: pairing.owner.replace(owner.clone()) })
     }
 
@@ -234,6 +237,19 @@ impl Record {
         let Some(reader) = self.readers.get_mut(&reader) else { return String::new() };
         reader.seen = self.pairing.now;
         reader.text.clone()
+    }
+
+    pub fn remarks(&self) -> &PairingRemarks {
+        &self.remarks
+    }
+
+    pub fn write_remark(&mut self, remark: Remark, text: &str) {
+        match remark {
+            _ if self.pairing.token.is_none() => {}
+            Remark::Tier => self.remarks.tier = text.into(),
+            Remark::Absence if self.pairing.owner.is_none() => self.remarks.absence = text.into(),
+            Remark::Absence => {}
+        }
     }
 
     pub fn append_log(&mut self, batch: &LogBatch) {

@@ -50,12 +50,12 @@ impl Accounts for RedisStore {
         let mut reads = ::redis::pipe();
         reads.cmd("TIME");
         for (list, name) in named.iter().filter(|(_, name)| !name.is_empty()) {
-            reads.cmd("HGET").arg(keys::list(account, *list)).arg(name);
+            reads.cmd("HGET").arg(&*self.prefixed(&keys::list(account, *list))).arg(name);
         }
         if wanted.tabs {
-            reads.cmd("HVALS").arg(keys::list(account, List::Tabs));
+            reads.cmd("HVALS").arg(&*self.prefixed(&keys::list(account, List::Tabs)));
         }
-        let mut items: Items = self.read(&reads, &keys::block(account)).await?.into();
+        let mut items: Items = self.read(&reads, &self.prefixed(&keys::block(account))).await?.into();
 
         let (seconds, micros): (u64, u64) = items.take()?;
         let now = self.clock.as_ref().map_or(seconds * 1_000_000 + micros, ManualClock::micros) / 1000;

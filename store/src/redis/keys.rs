@@ -18,6 +18,10 @@ pub fn leases() -> String {
     format!("{FORMAT}:leases")
 }
 
+pub fn catalog() -> String {
+    format!("{FORMAT}:catalog")
+}
+
 pub fn secret(realm: &str, secret: Digest) -> String {
     format!("{FORMAT}:{realm}:secret:{secret}")
 }

@@ -3,6 +3,7 @@
 mod access;
 mod accounts;
 mod address;
+mod catalog;
 mod cluster;
 mod connection;
 mod durable;
@@ -14,14 +15,16 @@ mod link;
 mod memory;
 mod operations;
 mod options;
+mod policies;
 mod readers;
+mod remarks;
 mod replies;
 mod scripts;
 mod sentinel;
 mod storage;
 mod target;
 
-use std::{sync::Arc, time::Instant};
+use std::{borrow::Cow, sync::Arc, time::Instant};
 
 use redis::{Cmd, FromRedisValue, Pipeline, RedisWrite, ToRedisArgs, Value};
 
@@ -44,6 +47,7 @@ pub struct RedisStore {
     observer: Option<Observer>,
     on_failure: Option<FailureObserver>,
     clock: Option<ManualClock>,
+    key_prefix: Option<String>,
 }
 
 impl ToRedisArgs for Digest {
@@ -71,6 +75,7 @@ impl RedisStore {
             observer: options.observer,
             on_failure: hooks.on_failure,
             clock: options.clock,
+            key_prefix: hooks.key_prefix,
         })
     }
 
@@ -84,9 +89,20 @@ impl RedisStore {
         Ok(self.memory().await?.harmful_eviction_policy)
     }
 
+    /// The name that a key of [`keys`] has in Redis.
+    fn prefixed<'a>(&self, key: &'a str) -> Cow<'a, str> {
+        match &self.key_prefix {
+            Some(prefix) => format!("{prefix}:{key}").into(),
+            None => key.into(),
+        }
+    }
+
     fn command(&self, script: &Script, keys: &[String], arguments: impl ToRedisArgs) -> Cmd {
         let mut command = Cmd::with_capacity(16, 512);
-        command.arg("EVALSHA").arg(&script.sha1).arg(keys.len()).arg(keys);
+        command.arg("EVALSHA").arg(&script.sha1).arg(keys.len());
+        for key in keys {
+            command.arg(&*self.prefixed(key));
+        }
         match &self.clock {
             Some(clock) => command.arg(clock.micros()),
             None => command.arg(""),
@@ -115,7 +131,7 @@ impl RedisStore {
         }
     }
 
-    /// Sends plain commands that write nothing, on keys in the slot of `key`.
+    /// Sends plain commands that write nothing, on keys in the slot of `key`. The keys have their prefix already.
     async fn read(&self, commands: &Pipeline, key: &str) -> Result<Vec<Value>> {
         let started = Instant::now();
         self.await_departure(started).await;
@@ -150,7 +166,7 @@ impl RedisStore {
         arguments: impl ToRedisArgs,
     ) -> Result<T> {
         let (command, started) = (&self.command(script, keys, arguments), Instant::now());
-        let key = keys.first().map_or("", String::as_str);
+        let key = &self.prefixed(keys.first().map_or("", String::as_str));
         self.finish(started, self.durable_link.run(script, command, key).await)
     }
 }

@@ -2,7 +2,7 @@
 
 use ::redis::{FromRedisValue, ToRedisArgs, Value};
 use async_trait::async_trait;
-use lapgate_proto::quota::Rate;
+use lapgate_proto::{policy::Policy, quota::Rate};
 
 use super::{
     RedisStore, keys,
@@ -34,7 +34,7 @@ fn bearer_arguments(bearer: Option<Bearer>) -> (String, String) {
 }
 
 impl RedisStore {
-    async fn run_on_ledger<T: FromRedisValue>(
+    pub(super) async fn run_on_ledger<T: FromRedisValue>(
         &self,
         script: &Script,
         ledger: Ledger<'_>,
@@ -314,25 +314,11 @@ impl Store for RedisStore {
     }
 
     async fn tend_ledger(&self, ledger: Ledger<'_>) -> Result<LedgerReport> {
-        let roster = Some(keys::roster(ledger.realm, Roster::Realm));
-        replies::report(
-            self.run_on_ledger::<Array>(&LUA.tend_ledger, ledger, roster, ABANDONED_LEDGER_TTL_MS)
-                .await?
-                .into(),
-        )
+        Ok(self.tend_with_policy(ledger).await?.0)
     }
 
     async fn write_quota(&self, realm: &str, write: &QuotaWrite) -> Result<QuotaWritten> {
-        let stored = write.stored();
-        let arguments = (stored.first_keys, stored.later_keys, &write.owner, write.force, write.revision());
-        let reply: Array =
-            self.run(&LUA.write_quota, &[keys::in_ledger(realm, keys::QUOTA)], arguments).await?;
-        let mut items = replies::Items::from(reply);
-        Ok(match items.take::<String>()?.as_str() {
-            "changed" => QuotaWritten::Changed,
-            "unchanged" => QuotaWritten::Unchanged,
-            _ => QuotaWritten::OwnedBy(items.take()?),
-        })
+        self.write_with_policy(realm, write, &Policy::default()).await
     }
 
     async fn renew_lease(&self, replica: &str, ttl_ms: u64) -> Result<bool> {

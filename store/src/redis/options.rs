@@ -39,4 +39,6 @@ pub struct RedisHooks {
     pub credentials: Option<CredentialSource>,
     /// Is told why each failed operation failed.
     pub on_failure: Option<FailureObserver>,
+    /// Goes, with a colon, before every key. It must have no braces, which would pick the Cluster slot.
+    pub key_prefix: Option<String>,
 }

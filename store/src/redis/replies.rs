@@ -2,6 +2,7 @@
 //! this one does not know is passed over wherever the rest still has a meaning.
 
 use ::redis::{FromRedisValue, Value};
+use lapgate_proto::policy::Policy;
 
 use crate::{stored_quota::StoredQuota, *};
 
@@ -131,18 +132,15 @@ pub fn session(record: &str) -> Result<Session> {
     })
 }
 
-pub fn report(mut items: Items) -> Result<LedgerReport> {
+pub fn report(mut items: Items) -> Result<(LedgerReport, Policy)> {
     let (sessions, provisional, resurrectable, pairings) = items.take()?;
-    let more_expired = items.take()?;
-    let quota = match items.take::<Option<String>>()? {
-        None => None,
-        Some(first_keys) => {
-            let stored = StoredQuota { first_keys, later_keys: items.take()? };
-            let spec = stored.read().ok_or_else(|| unreadable("quota"))?;
-            Some(Override { spec, owner: items.take()?, revision: items.take()? })
-        }
-    };
-    Ok(LedgerReport { usage: Usage { sessions, provisional, resurrectable, pairings }, more_expired, quota })
+    let usage = Usage { sessions, provisional, resurrectable, pairings };
+    let mut report = LedgerReport { usage, more_expired: items.take()?, quota: None };
+    let Some(first_keys) = items.take()? else { return Ok((report, Policy::default())) };
+    let keys =
+        StoredQuota { first_keys, later_keys: items.take()? }.read().ok_or_else(|| unreadable("quota"))?;
+    report.quota = Some(Override { spec: keys.budgets, owner: items.take()?, revision: items.take()? });
+    Ok((report, keys.policy))
 }
 
 pub fn log_batch(stored: Vec<u8>) -> Option<LogBatch> {

@@ -56,5 +56,6 @@ scripts! {
     admit_session, resurrect_session, bind_session, unbind_session, demote_sessions, touch_session,
     note_session_schema, delete_session, evict_session, list_sessions, tend_ledger, write_quota,
     renew_lease, list_replicas, weigh_log, drop_log, note_log, correct_log, survey_logs, note_reader,
-    list_entries, write_entry, drop_entry, write_block, read_block,
+    list_entries, write_entry, drop_entry, write_block, read_block, read_catalog, write_catalog, write_remark,
+    read_remarks,
 }

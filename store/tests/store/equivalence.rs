@@ -61,7 +61,7 @@ async fn account_step(rig: &mut Rig, seed: u64) -> (&'static str, String) {
     let index = dice.pick(&[UserIndex::WithGrants, UserIndex::Blocked]);
     let (name, text) = (dice.pick(&["a", "b", "c"]), dice.pick(&["x", "1 é\n%s"]));
     let (if_text, ttl_ms) = (dice.pick(&[None, None, Some("x"), Some("y")]), dice.pick(&[100, 1000, DAY_MS]));
-    let accounts = &*rig.accounts;
+    let accounts = &*rig.store;
     match dice.below(16) {
         0..=4 => {
             let write = EntryWrite { list, name, text, ttl_ms, cap: 2, replacing: if_text };
@@ -110,7 +110,7 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         ($operation:ident($($argument:expr),*)) => { ask_of!(store.$operation($($argument),*)) };
         ($($call:tt)*) => { ask_of!($($call)*) };
     }
-    let (logs, readers) = (&*rig.logs, &*rig.readers);
+    let (logs, readers) = (&*rig.store, &*rig.store);
     match dice.below(72) {
         0..=5 => {
             let ms = if dice.below(40) == 0 { 310_000 } else { dice.pick(&[1, 1, 50, 100, 100, 1000]) };
@@ -275,8 +275,8 @@ async fn both_stores_give_the_same_answers_and_redis_ends_empty() {
             .await
             .unwrap();
         redis.store.tend_ledger(Ledger { realm, limits: &Limits::default() }).await.unwrap();
-        for log in redis.logs.survey_logs(realm, 0).await.unwrap().unweighed {
-            redis.logs.correct_log(realm, log, 0).await.unwrap();
+        for log in redis.store.survey_logs(realm, 0).await.unwrap().unweighed {
+            redis.store.correct_log(realm, log, 0).await.unwrap();
         }
     }
     assert_eq!(redis.redis_keys(), [""; 0]);

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod accounts;
+mod administration;
 mod equivalence;
 mod other_releases;
 mod pairings;

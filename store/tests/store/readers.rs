@@ -15,14 +15,14 @@ async fn pair(rig: &Rig) {
 
 async fn note(rig: &mut Rig, reader: &str) {
     rig.advance(1);
-    rig.readers.note_reader(key(1), Digest::of(reader), &format!("of {reader}\n"), 2).await.unwrap();
+    rig.store.note_reader(key(1), Digest::of(reader), &format!("of {reader}\n"), 2).await.unwrap();
 }
 
 async fn notes(rig: &mut Rig, token: Digest, reader: &str) -> String {
     rig.advance(1);
     let rules = CallRules { rate: Rate::per_second(100), sliding_ms: 0, handle_idle_ms: 1 };
     let reader = Some(Digest::of(reader));
-    rig.readers.gate_reader(key(1), Secret::Token(token), reader, rules, None).await.unwrap().1
+    rig.store.gate_reader(key(1), Secret::Token(token), reader, rules, None).await.unwrap().1
 }
 
 async fn notes_outlive_a_handle_and_end_with_the_token(mut rig: Rig) {

@@ -88,10 +88,7 @@ fn is_serving(kind: Kind, control: &mut redis::Connection) -> bool {
 }
 
 pub struct Rig {
-    pub store: Arc<dyn Store>,
-    pub logs: Arc<dyn LogStorage>,
-    pub readers: Arc<dyn Readers>,
-    pub accounts: Arc<dyn Accounts>,
+    pub store: Arc<dyn BackEnd>,
     clock: ManualClock,
     server: Option<Server>,
 }
@@ -118,19 +115,8 @@ impl Rig {
         Self::around(store, clock, Some(server))
     }
 
-    fn around<S>(store: S, clock: ManualClock, server: Option<Server>) -> Self
-    where
-        S: Store + LogStorage + Readers + Accounts + 'static,
-    {
-        let store = Arc::new(store);
-        Self {
-            store: store.clone(),
-            logs: store.clone(),
-            readers: store.clone(),
-            accounts: store,
-            clock,
-            server,
-        }
+    fn around(store: impl BackEnd + 'static, clock: ManualClock, server: Option<Server>) -> Self {
+        Self { store: Arc::new(store), clock, server }
     }
 
     pub fn now(&self) -> u64 {
