@@ -3,7 +3,10 @@
 
 mod admin;
 mod bridge;
+mod check;
 mod config;
+mod doctor;
+mod hosts;
 mod http;
 mod identity;
 mod lap;
@@ -11,6 +14,7 @@ mod mcp;
 mod oauth;
 mod outgoing;
 mod principal;
+mod realms;
 mod relay;
 mod serve;
 mod sites;
@@ -39,13 +43,19 @@ enum Command {
     Bridge(bridge::Options),
     /// Inspect and change a running gateway
     Admin(admin::cli::Options),
+    /// Say whether a config file is valid
+    Check(check::Options),
+    /// Pair a tab and drive it, and name the first step that fails
+    Doctor(doctor::Options),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
     let (log_format, threads) = match &command {
         Command::Serve(options) => (options.log_format, options.threads.get()),
         Command::Demo(_) => (LogFormat::Text, 1),
-        Command::Bridge(_) | Command::Admin(_) => (LogFormat::Auto, 1),
+        Command::Bridge(_) | Command::Admin(_) | Command::Check(_) | Command::Doctor(_) => {
+            (LogFormat::Auto, 1)
+        }
     };
     // The demo says what a newcomer needs in its own words.
     let level = if matches!(command, Command::Demo(_)) { LevelFilter::WARN } else { LevelFilter::INFO };
@@ -66,6 +76,8 @@ fn run(command: Command) -> anyhow::Result<()> {
             Command::Demo(options) => serve::demo::run(options).await,
             Command::Bridge(options) => bridge::run(options).await,
             Command::Admin(options) => admin::cli::run(options).await,
+            Command::Check(options) => check::run(options).await,
+            Command::Doctor(options) => doctor::run(options).await,
         }
     });
     if let Some(traces) = traces {

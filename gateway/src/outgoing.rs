@@ -1,7 +1,7 @@
 //! The one source of clients for requests that leave lapgate, so that all have the same name and go by the same
 //! proxies. Only the fleet's own connections, to Redis and to peers, are made elsewhere.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use anyhow::{Result, ensure};
 use axum::http::{HeaderMap, HeaderValue, header};
@@ -9,7 +9,7 @@ use hyper_util::client::{
     legacy::connect::{HttpConnector, proxy::Tunnel},
     proxy::matcher::Matcher,
 };
-use reqwest::{ClientBuilder, dns::Resolve, redirect::Policy};
+use reqwest::{Client, ClientBuilder, dns::Resolve, redirect::Policy};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 use url::Url;
 
@@ -32,6 +32,22 @@ fn any_http() -> ClientBuilder {
 /// A client for the server at `url`.
 pub fn http(url: &Url) -> ClientBuilder {
     if may_use_proxy(url) { any_http() } else { any_http().no_proxy() }
+}
+
+/// The client that `slot` holds, built at its first use. Each reads the system's roots, which is too much for every
+/// realm to do.
+pub fn once(slot: &'static OnceLock<Client>, builder: impl FnOnce() -> ClientBuilder) -> Result<Client> {
+    match slot.get() {
+        Some(client) => Ok(client.clone()),
+        None => Ok(builder().build().map(|built| slot.get_or_init(|| built).clone())?),
+    }
+}
+
+/// As [`http`], but one that all realms share. Each request sets its own timeout.
+pub fn shared_http(url: &Url) -> Result<Client> {
+    static BY_PROXY: OnceLock<Client> = OnceLock::new();
+    static DIRECT: OnceLock<Client> = OnceLock::new();
+    once(if may_use_proxy(url) { &BY_PROXY } else { &DIRECT }, || http(url))
 }
 
 /// A client for URLs that strangers choose, which dials only what `resolver` gives. A proxy would dial unchecked.

@@ -5,8 +5,9 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use futures_util::{FutureExt, StreamExt, stream::BoxStream};
 use lapgate_core::{
+    fleet::address_of,
     keyring::Signature,
-    relay::{Answerer, Network},
+    relay::{Answerer, Network, Unproven},
 };
 use lapgate_proto::{
     lap::MAX_ANSWER_BYTES,
@@ -17,7 +18,7 @@ use lapgate_proto::{
     },
 };
 use tonic::{
-    Status, Streaming,
+    Code, Status, Streaming,
     metadata::MetadataValue,
     transport::{ClientTlsConfig, Endpoint},
 };
@@ -27,11 +28,6 @@ pub const PING_INTERVAL: Duration = Duration::from_secs(1);
 pub const PING_TIMEOUT: Duration = Duration::from_secs(4);
 /// Proves knowledge of a cluster secret, to one replica only.
 const PROOF_HEADER: &str = "lapgate-proof-bin";
-
-/// `<id>@<gRPC address>`, so that the store's name for an owner also says where it is.
-pub fn new_replica_id(address: &str) -> String {
-    format!("{}@{address}", hex::encode(rand::random::<[u8; 6]>()))
-}
 
 /// The messages up to the end of the stream or its first error, which mean the same to core.
 fn until_broken<T: Send + 'static>(messages: Streaming<T>) -> BoxStream<'static, T> {
@@ -50,7 +46,7 @@ impl Network for GrpcNetwork {
         proofs: Vec<Signature>,
         requests: BoxStream<'static, Request>,
     ) -> anyhow::Result<BoxStream<'static, Response>> {
-        let (_, address) = replica.split_once('@').context("its name holds no address")?;
+        let address = address_of(replica).context("its name holds no address")?;
         let endpoint = match self.tls.clone() {
             Some(tls) => Endpoint::from_shared(format!("https://{address}"))?.tls_config(tls)?,
             None => Endpoint::from_shared(format!("http://{address}"))?,
@@ -68,8 +64,11 @@ impl Network for GrpcNetwork {
         let mut client =
             RelayClient::new(endpoint.connect().await?).max_decoding_message_size(MAX_ANSWER_BYTES);
         // Boxed, or the compiler cannot prove that this future is `Send`.
-        let responses = client.link(request).boxed().await?;
-        Ok(until_broken(responses.into_inner()))
+        match client.link(request).boxed().await {
+            Ok(responses) => Ok(until_broken(responses.into_inner())),
+            Err(status) if status.code() == Code::Unauthenticated => Err(Unproven.into()),
+            Err(status) => Err(status.into()),
+        }
     }
 }
 
@@ -91,9 +90,7 @@ impl Relay for Service {
         let proofs: Vec<_> = proofs.iter().filter_map(|proof| proof.to_bytes().ok()).collect();
         match self.0.accept(&proofs, until_broken(request.into_inner())) {
             Some(answers) => Ok(tonic::Response::new(answers.map(Ok).boxed())),
-            None => Err(Status::unauthenticated(
-                "another replica has this address now, or the cluster secrets differ",
-            )),
+            None => Err(Status::unauthenticated(Unproven.to_string())),
         }
     }
 }

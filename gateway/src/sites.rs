@@ -1,6 +1,6 @@
-//! Puts each realm's doors behind the layers that they share, and finds a request's realm by its `Host`.
+//! Loads a realm's config, and puts its doors behind the layers that they share.
 
-use std::{collections::HashMap, convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::{
@@ -8,23 +8,21 @@ use axum::{
     extract::Request,
     http::{HeaderValue, Uri, header},
     middleware::from_fn_with_state,
-    response::{IntoResponse, Response},
+    response::Response,
 };
 use lapgate_core::{
-    keyring::Keyring,
-    refusal::Refusal,
-    replica::{RealmServices, Replica},
+    keyring::Keyring, life::Life, refusal::Refusal, refusal_log::RefusalLog, relay::Relay, replica::Replica,
+    services::RealmServices,
 };
 use lapgate_mcp::{apps::Apps, cancel::Cancellations, reading::Budget, server::Server};
+use lapgate_proto::quota::Rate;
 use lapgate_store::Digest;
-use tower::{ServiceBuilder, ServiceExt, service_fn, util::BoxCloneSyncService};
+use tokio::net::lookup_host;
+use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use crate::{
-    config::{Config, DEFAULT_REALM, RealmConfig},
-    http::{
-        AddressSource, FloodLimit, Origins, RefusalReason, Refused, assets, cors, header_text,
-        listener::HttpService,
-    },
+    config::{Config, Reach, RealmConfig},
+    http::{FloodLimit, Origins, Refusals, Refused, Remembered, assets, cors, listener::HttpService},
     identity::Identity,
     lap,
     mcp::{self, Endpoint},
@@ -32,8 +30,9 @@ use crate::{
     telemetry::metrics::Metrics,
 };
 
-/// What a realm's doors need beyond core. It can fail to load, so it is made before anything listens.
-pub struct Prepared {
+/// A realm's config, with what its doors need beyond core. Whatever can be wrong with a realm is found as this is made.
+pub struct Loaded {
+    pub config: RealmConfig,
     origins: Arc<Origins>,
     identity: Arc<Identity>,
     open_server: Arc<Server>,
@@ -41,68 +40,114 @@ pub struct Prepared {
     flood_limit: Arc<FloodLimit>,
 }
 
-impl Prepared {
-    /// One for each realm, in the config's order. `is_local` if only this machine can reach the public listener.
-    pub fn all(
-        config: &Config,
-        apps: &Arc<Apps>,
-        keyring: &Arc<Keyring>,
-        is_local: bool,
-    ) -> Result<Vec<Self>> {
-        let prepare = |(name, realm): (&str, &RealmConfig)| {
-            let at = |key: &str| format!("realms.{name}.{key}");
-            let (origins, profile) = (Arc::new(Origins::new(config, realm, is_local)), realm.mcp_profile());
-            let identity = Identity::new(&realm.identity).with_context(|| at("identity"))?;
-            let open_server = Server::for_endpoint(&profile, apps.clone()).with_context(|| at("views"))?;
-            let mut sign_in = None;
-            if let Some(settings) = &realm.sign_in {
-                let door = SignIn::new(realm, settings, origins.clone(), keyring.clone(), name);
-                let server = Server::for_signed_in(&profile, apps.clone())?;
-                sign_in = Some((door.with_context(|| at("signIn"))?, Arc::new(server)));
-            }
-            Ok(Self {
-                origins,
-                identity: Arc::new(identity),
-                open_server: Arc::new(open_server),
-                sign_in,
-                flood_limit: Arc::new(FloodLimit::new(config.flood_rate)?),
-            })
-        };
-        config.each_realm().map(prepare).collect()
+pub struct Loader {
+    apps: Arc<Apps>,
+    keyring: Arc<Keyring>,
+    flood_rate: Rate,
+    is_behind_proxy: bool,
+    /// Only this machine can reach the public listener.
+    pub is_local: bool,
+}
+
+impl Loader {
+    pub async fn new(config: &Config, apps: Apps, keyring: Arc<Keyring>, listen: &str) -> Self {
+        // An address that does not resolve is reported as it is bound.
+        let address = lookup_host(listen).await.ok().and_then(|mut addresses| addresses.next());
+        Self {
+            apps: Arc::new(apps),
+            keyring,
+            flood_rate: config.flood_rate,
+            is_behind_proxy: config.is_behind_proxy(),
+            is_local: address.is_some_and(|address| address.ip().is_loopback()),
+        }
+    }
+
+    pub fn load(&self, name: &str, config: RealmConfig, reach: &Reach) -> Result<Loaded> {
+        let origins = Arc::new(Origins::new(&config, self.is_behind_proxy, self.is_local));
+        let identity = Identity::new(&config.identity, reach).context("identity")?;
+        let profile = config.mcp_profile();
+        let open_server = Server::for_endpoint(&profile, self.apps.clone()).context("views")?;
+        let mut sign_in = None;
+        if let Some(settings) = &config.sign_in {
+            let door = SignIn::new(&config, settings, origins.clone(), self.keyring.clone(), name, reach);
+            let server = Server::for_signed_in(&profile, self.apps.clone())?;
+            sign_in = Some((door.context("signIn")?, Arc::new(server)));
+        }
+        Ok(Loaded {
+            config,
+            origins,
+            identity: Arc::new(identity),
+            open_server: Arc::new(open_server),
+            sign_in,
+            flood_limit: Arc::new(FloodLimit::new(self.flood_rate)?),
+        })
+    }
+}
+
+/// One version of a realm, as requests reach it.
+pub struct Site {
+    pub loaded: Arc<Loaded>,
+    pub services: RealmServices,
+    doors: HttpService,
+    refusals: Refusals,
+    life: Life,
+}
+
+impl Site {
+    pub async fn serve(&self, mut request: Request) -> Response {
+        self.services.quotas.catch_up().await;
+        let remembered = Remembered::of(&mut request);
+        let Ok(mut response) = self.doors.clone().oneshot(request).await;
+        self.refusals.note_response(&remembered, &mut response);
+        // Clients then leave by themselves, and none sends on a connection that we are closing.
+        if self.life.draining.is_cancelled() {
+            response.headers_mut().entry(header::CONNECTION).or_insert(HeaderValue::from_static("close"));
+        }
+        response
     }
 }
 
 /// What the sites of all realms are built from.
-pub struct Sites<'a> {
-    pub config: &'a Config,
-    pub replica: &'a Replica,
-    pub metrics: &'a Arc<Metrics>,
-    pub cancellations: &'a Arc<Cancellations<Digest>>,
+pub struct Sites {
+    pub metrics: Arc<Metrics>,
+    cancellations: Arc<Cancellations<Digest>>,
+    relay: Arc<Relay>,
+    refusal_log: Arc<RefusalLog>,
+    life: Life,
+    /// What is the same in every realm: the built-in files, and the answer to any other path.
+    other_paths: Router,
 }
 
-impl Sites<'_> {
-    pub fn into_service(self, prepared: Vec<Prepared>) -> HttpService {
-        let mut by_host = ByHost::default();
-        for (((name, realm), services), prepared) in
-            self.config.each_realm().zip(&self.replica.realms).zip(prepared)
-        {
-            let site =
-                self.with_layers(self.routes(realm, services, &prepared), services.name, prepared.origins);
-            for host in &realm.hosts {
-                by_host.named.insert(host.0.clone(), site.clone());
-            }
-            if name == DEFAULT_REALM {
-                by_host.default = Some(site);
-            }
+impl Sites {
+    pub fn new(
+        config: &Config,
+        replica: &Replica,
+        metrics: Arc<Metrics>,
+        cancellations: Arc<Cancellations<Digest>>,
+    ) -> Self {
+        let not_found = async |uri: Uri| oauth::not_found(uri.path()).ok_or(Refused(Refusal::NotFound));
+        Self {
+            metrics,
+            cancellations,
+            relay: replica.relay.clone(),
+            refusal_log: replica.refusal_log.clone(),
+            life: replica.life.clone(),
+            other_paths: assets::routes(config.demo).fallback(not_found).with_state(()),
         }
-        let by_host = Arc::new(by_host);
-        BoxCloneSyncService::new(service_fn(move |request| by_host.clone().handle(request)))
     }
 
-    fn routes(&self, realm: &RealmConfig, services: &RealmServices, prepared: &Prepared) -> Router {
-        let Prepared { origins, identity, open_server, sign_in, flood_limit } = prepared;
+    pub fn build(&self, loaded: Arc<Loaded>, services: RealmServices) -> Site {
+        self.metrics.declare_realm(services.name);
+        let refusals =
+            Refusals { realm: services.name, metrics: self.metrics.clone(), log: self.refusal_log.clone() };
+        let routes = self.routes(&loaded, &services, &refusals).with_state(());
+        let doors = BoxCloneSyncService::new(from_fn_with_state(loaded.origins.clone(), cors).layer(routes));
+        Site { loaded, services, doors, refusals, life: self.life.clone() }
+    }
+
+    fn routes(&self, loaded: &Loaded, services: &RealmServices, refusals: &Refusals) -> Router {
+        let Loaded { config: realm, origins, identity, open_server, sign_in, flood_limit } = loaded;
         let endpoint = |guard, server: &Arc<Server>, result_budget| Endpoint {
-            realm: services.name,
             guard,
             server: server.clone(),
             result_budget,
@@ -114,9 +159,9 @@ impl Sites<'_> {
             sign_in: services.sign_in.clone(),
             calls: services.calls.clone(),
             audit: services.audit.clone(),
-            relay: self.replica.relay.clone(),
+            relay: self.relay.clone(),
             cancellations: self.cancellations.clone(),
-            metrics: self.metrics.clone(),
+            refusals: refusals.clone(),
         };
         let budget = realm.result_budget.map(Budget::of);
         let mut routes = lap::routes(realm, services, origins, identity, flood_limit);
@@ -131,62 +176,6 @@ impl Sites<'_> {
                     .merge(mcp::routes(&path, endpoint(Some(guard), server, budget.or(Some(Budget::USUAL)))));
             }
         }
-        let not_found = async |uri: Uri| oauth::not_found(uri.path()).ok_or(Refused(Refusal::NotFound));
-        routes.merge(assets::routes(self.config.demo)).fallback(not_found)
-    }
-
-    /// A request passes the layers from the top down, and its response from the bottom up.
-    fn with_layers(&self, routes: Router, realm: &'static str, origins: Arc<Origins>) -> HttpService {
-        let life = Arc::new(self.replica.life.clone());
-        let close_while_draining = move |mut response: Response| {
-            // Clients then leave by themselves, and none sends on a connection that we are closing.
-            if life.draining.is_cancelled() {
-                response.headers_mut().entry(header::CONNECTION).or_insert(HeaderValue::from_static("close"));
-            }
-            response
-        };
-        let metrics = self.metrics.clone();
-        let count_refusals = move |response: Response| {
-            if let Some(RefusalReason(reason)) = response.extensions().get() {
-                metrics.note_refusal(realm, reason);
-            }
-            response
-        };
-        let addresses = Arc::new(AddressSource::new(self.config));
-        let site = ServiceBuilder::new()
-            .map_response(close_while_draining)
-            .map_response(count_refusals)
-            .map_request(move |request| addresses.resolve(request))
-            .layer(from_fn_with_state(origins, cors))
-            .service(routes.with_state(()));
-        BoxCloneSyncService::new(site)
-    }
-}
-
-#[derive(Default)]
-struct ByHost {
-    named: HashMap<String, HttpService>,
-    default: Option<HttpService>,
-}
-
-impl ByHost {
-    async fn handle(self: Arc<Self>, request: Request) -> Result<Response, Infallible> {
-        match self.named_by(&request).or(self.default.as_ref()) {
-            Some(site) => site.clone().oneshot(request).await,
-            None => Ok(Refused(Refusal::NotFound).into_response()),
-        }
-    }
-
-    fn named_by(&self, request: &Request) -> Option<&HttpService> {
-        if self.named.is_empty() {
-            return None;
-        }
-        let host = header_text(request.headers(), header::HOST)?;
-        let name = match host.rsplit_once(':') {
-            // In `[::1]` the last colon starts no port.
-            Some((name, port)) if !port.contains(']') => name,
-            _ => host,
-        };
-        self.named.get(&name.trim_end_matches('.').to_ascii_lowercase())
+        routes.fallback_service(self.other_paths.clone())
     }
 }

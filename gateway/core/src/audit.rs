@@ -1,6 +1,12 @@
 //! One JSON line for each event that someone may later have to account for.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{
+    net::IpAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use lapgate_proto::{
     json::{self, Fields, Object, Raw},
@@ -56,14 +62,22 @@ pub struct Audit {
     realm: &'static str,
     /// `None` turns it off.
     sink: Option<Arc<dyn Sink>>,
-    has_payloads: bool,
+    has_payloads: AtomicBool,
     /// By user too, since a hosted assistant sends all its users from a few addresses.
     refusal_lines: Limiter<(IpAddr, Option<Digest>)>,
 }
 
 impl Audit {
-    pub(crate) fn new(realm: &'static str, sink: Option<Arc<dyn Sink>>, has_payloads: bool) -> Self {
-        Self { realm, sink, has_payloads, refusal_lines: Limiter::new(REFUSAL_LINES_RATE, 1) }
+    pub(crate) fn new(realm: &'static str, sink: Option<Arc<dyn Sink>>) -> Self {
+        Self { realm, sink, has_payloads: false.into(), refusal_lines: Limiter::new(REFUSAL_LINES_RATE, 1) }
+    }
+
+    pub(crate) fn set_payloads(&self, are_on: bool) {
+        self.has_payloads.store(are_on, Ordering::Relaxed);
+    }
+
+    fn has_payloads(&self) -> bool {
+        self.has_payloads.load(Ordering::Relaxed)
     }
 
     pub(crate) fn is_on(&self) -> bool {
@@ -73,7 +87,7 @@ impl Audit {
     /// What a message or a query was given, as JSON, if the realm has opted in.
     pub(crate) fn input_of(&self, call: &Call) -> Option<String> {
         let (args, key) = match call {
-            _ if !self.has_payloads => return None,
+            _ if !self.has_payloads() => return None,
             Call::Message { args, .. } => (args, "msg"),
             Call::Read { route: Route::Query, args, .. } => (args, "input"),
             _ => return None,
@@ -87,7 +101,7 @@ impl Audit {
         for key in ["outcome", "cause", "actionId"] {
             detail = detail.value_if_some(key, told.text(key).as_deref().map(clip));
         }
-        for key in ["result", "error"].into_iter().filter(|_| self.has_payloads) {
+        for key in ["result", "error"].into_iter().filter(|_| self.has_payloads()) {
             detail = detail.raw_if_some(key, told.get(key).map(payload).as_deref());
         }
         if told.get("repeated").is_some_and(Raw::is_truthy) { detail.value("repeated", true) } else { detail }
@@ -110,6 +124,11 @@ impl Audit {
             .value("pairing", &fingerprint)
             .raw_if_some("caller", subject.caller.map(Caller::json));
         sink.write(line.finish() + "\n");
+    }
+
+    /// Records what an administrator has done to the realm.
+    pub fn record_by_admin(&self, event: &str, detail: impl FnOnce(Object) -> Object) {
+        self.record(Subject::default(), event, |line| detail(line.value("by", "admin")));
     }
 
     /// Records a refusal of rate, capacity or credentials, unless this caller is flooding the log with them.

@@ -60,6 +60,18 @@ fn decrypt(key: &[u8], context: &[u8], sealed: &[u8]) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
+/// The key of what [`Keyring::seal`] made, if it was wrapped for this secret, and the ciphertext.
+fn unwrap_key<'a>(secret: &hmac::Key, sealed: &'a [u8]) -> Option<(Vec<u8>, &'a [u8])> {
+    let (&count, rest) = sealed.split_first()?;
+    let (salt, rest) = rest.split_at_checked(SALT_BYTES)?;
+    let (wrapped_keys, ciphertext) = rest.split_at_checked(usize::from(count) * WRAPPED_KEY_BYTES)?;
+    let wrapping = mac(secret, Purpose::Seal, salt);
+    let key = wrapped_keys
+        .chunks(WRAPPED_KEY_BYTES)
+        .find_map(|wrapped| decrypt(wrapping.as_ref(), &[], wrapped))?;
+    Some((key, ciphertext))
+}
+
 impl Keyring {
     /// From a comma-separated list, whose first entry signs.
     pub fn parse(list: &str) -> Result<Self> {
@@ -107,16 +119,13 @@ impl Keyring {
     }
 
     pub fn open(&self, context: &[u8], sealed: &[u8]) -> Option<String> {
-        let (&count, rest) = sealed.split_first()?;
-        let (salt, rest) = rest.split_at_checked(SALT_BYTES)?;
-        let (wrapped_keys, ciphertext) = rest.split_at_checked(usize::from(count) * WRAPPED_KEY_BYTES)?;
-        let key = self.all.iter().find_map(|secret| {
-            let wrapping = mac(secret, Purpose::Seal, salt);
-            wrapped_keys
-                .chunks(WRAPPED_KEY_BYTES)
-                .find_map(|wrapped| decrypt(wrapping.as_ref(), &[], wrapped))
-        })?;
+        let (key, ciphertext) = self.all.iter().find_map(|secret| unwrap_key(secret, sealed))?;
         String::from_utf8(decrypt(&key, context, ciphertext)?).ok()
+    }
+
+    /// If not, what must outlast a rotation is sealed again.
+    pub(crate) fn opens_with_each_secret(&self, sealed: &[u8]) -> bool {
+        self.all.iter().all(|secret| unwrap_key(secret, sealed).is_some())
     }
 }
 

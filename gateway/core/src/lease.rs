@@ -2,13 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::{StreamExt, future::try_join_all, stream};
+use futures_util::{StreamExt, stream};
 use lapgate_store::{Cause, Store, StoreError};
 
 use crate::{
+    catalog::Catalog,
+    fleet::{self, Fleet},
     life::Life,
     meter::Meter,
-    quotas::Quotas,
     tabs::{Tab, Tabs},
 };
 
@@ -20,8 +21,8 @@ pub struct Lease {
     pub replica: String,
     pub store: Arc<dyn Store>,
     pub tabs: Arc<Tabs>,
-    /// Of every realm.
-    pub quotas: Vec<Arc<Quotas>>,
+    pub fleet: Arc<Fleet>,
+    pub catalog: Arc<Catalog>,
     pub life: Life,
     pub meter: Arc<dyn Meter>,
 }
@@ -30,7 +31,7 @@ impl Lease {
     pub async fn hold(self: Arc<Self>) {
         let mut was_up = true;
         loop {
-            let renewed = self.renew().await;
+            let renewed = if self.life.ready.is_cancelled() { self.renew().await } else { self.join().await };
             self.meter.note_store_up(renewed.is_ok());
             match (was_up, &renewed) {
                 // All is well.
@@ -54,13 +55,29 @@ impl Lease {
         }
     }
 
-    /// Returns whether the lease was still good. A replica is ready once it also knows its quotas.
+    /// Returns whether the lease was still good.
     async fn renew(&self) -> Result<bool, StoreError> {
-        let was_held = self.store.renew_lease(&self.replica, LEASE_MS).await?;
-        if !self.life.ready.is_cancelled() {
-            try_join_all(self.quotas.iter().map(|quotas| quotas.refresh())).await?;
-            self.life.ready.cancel();
+        self.store.renew_lease(&self.replica, LEASE_MS).await
+    }
+
+    /// The first renewal. A replica is ready once its peers accept it, and it has its lease and its realms.
+    async fn join(&self) -> Result<bool, StoreError> {
+        let mut peers = self.fleet.try_peers().await?;
+        if fleet::is_shut_out(&peers) {
+            self.life.shut_out.cancel();
+            tracing::error!(
+                "the replicas on this Redis refuse this one's LAPGATE_CLUSTER_SECRET, so it stays unready; give \
+                 it one of theirs or, if it is another installation, its own --redis-prefix"
+            );
         }
+        while fleet::is_shut_out(&peers) {
+            tokio::time::sleep(RENEWAL_INTERVAL).await;
+            peers = self.fleet.try_peers().await?;
+        }
+        fleet::log_other_installations(&peers);
+        self.catalog.refresh().await?;
+        let was_held = self.renew().await?;
+        self.life.ready.cancel();
         Ok(was_held)
     }
 

@@ -42,6 +42,8 @@ pub struct User {
     pub uid: String,
     /// A browser's WebSocket carries the same credential, so the socket can be held to it.
     pub on_socket: bool,
+    /// Names an entry of the quota's `tiers`.
+    pub tier: Option<String>,
 }
 
 impl Principal<'_> {

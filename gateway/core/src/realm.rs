@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use lapgate_proto::quota::QuotaSpec;
+use lapgate_proto::quota_keys::QuotaKeys;
 use lapgate_store::{
-    AccountKey, Accounts, Digest, Grace, Ledger, Limits, Pairing, PairingKey, Store, StoreError, Tid,
+    AccountKey, Accounts, BackEnd, Digest, Grace, Ledger, Limits, Pairing, PairingKey, Remark, Remarks,
+    Store, StoreError, Tid,
 };
+use parking_lot::RwLock;
 
 const MOVING_GRACE_MS: u64 = 300_000;
 
@@ -16,7 +18,7 @@ pub struct Settings {
     pub allow_anonymous: bool,
     pub deny_message_types: Vec<String>,
     /// Before any override.
-    pub quota: QuotaSpec,
+    pub quota: QuotaKeys,
     /// 0 turns sliding expiry off.
     pub sliding_ttl_ms: u64,
     pub pairing_grace_ms: u64,
@@ -50,14 +52,35 @@ impl Settings {
 }
 
 pub(crate) struct Realm {
-    pub settings: Settings,
+    name: &'static str,
+    settings: RwLock<Arc<Settings>>,
     pub store: Arc<dyn Store>,
     pub accounts: Arc<dyn Accounts>,
+    pub remarks: Arc<dyn Remarks>,
 }
 
 impl Realm {
+    pub fn new(settings: Settings, store: &Arc<dyn BackEnd>) -> Self {
+        Self {
+            name: settings.name,
+            settings: RwLock::new(Arc::new(settings)),
+            store: store.clone(),
+            accounts: store.clone(),
+            remarks: store.clone(),
+        }
+    }
+
     pub fn name(&self) -> &'static str {
-        self.settings.name
+        self.name
+    }
+
+    /// They may change at any time.
+    pub fn settings(&self) -> Arc<Settings> {
+        self.settings.read().clone()
+    }
+
+    pub fn configure(&self, settings: Settings) {
+        *self.settings.write() = Arc::new(settings);
     }
 
     pub fn key(&self, tid: Tid) -> PairingKey<'static> {
@@ -77,13 +100,18 @@ impl Realm {
         self.store.read_pairing(self.key(tid)).await
     }
 
+    /// Only an administrator reads it, so nothing fails with it.
+    pub async fn note_absence(&self, tid: Tid, why: &str) {
+        let _ = self.remarks.write_remark(self.key(tid), Remark::Absence, why).await;
+    }
+
     /// For a tab that the person closed.
     pub fn grace_for_leaving(&self) -> Grace {
-        Grace { ms: self.settings.pairing_grace_ms, moving: false }
+        Grace { ms: self.settings().pairing_grace_ms, moving: false }
     }
 
     /// For a socket that the gateway ended or lost, through no wish of the person's.
     pub fn grace_for_moving(&self) -> Grace {
-        Grace { ms: MOVING_GRACE_MS.max(self.settings.pairing_grace_ms), moving: true }
+        Grace { ms: MOVING_GRACE_MS.max(self.settings().pairing_grace_ms), moving: true }
     }
 }

@@ -3,6 +3,7 @@
 use lapgate_proto::{
     lap::Invalid,
     lap_error::LapError,
+    quota::Rate,
     relay::{Failure, failure},
 };
 use lapgate_store::{Cause, StoreError};
@@ -66,6 +67,13 @@ pub enum Refusal {
     RateLimited {
         retry_ms: u64,
     },
+    /// By a rule for its action.
+    ActionLimited {
+        retry_ms: u64,
+        rate: Rate,
+    },
+    /// The realm's mode.
+    Closed,
     SessionCapacity,
     PairingCapacity(&'static str),
     Paused(Pause),
@@ -142,7 +150,8 @@ impl Refusal {
             Self::MethodNotAllowed(_) => (405, "method-not-allowed"),
             Self::BodyTooSlow => (408, "request-timeout"),
             Self::BodyTooLarge => (413, "payload-too-large"),
-            Self::RateLimited { .. } => (429, "rate-limited"),
+            Self::RateLimited { .. } | Self::ActionLimited { .. } => (429, "rate-limited"),
+            Self::Closed => (503, "closed"),
             Self::SessionCapacity => (503, "session-capacity"),
             Self::PairingCapacity(_) => (503, "pairing-capacity"),
             Self::Paused(_) => (503, "paused"),
@@ -158,6 +167,45 @@ impl Refusal {
     /// Fit for a metric's label.
     pub fn reason(&self) -> &'static str {
         self.class().1
+    }
+
+    /// In words for the log, where the door knows no more.
+    pub fn cause(&self) -> &'static str {
+        match self {
+            Self::Invalid(why) | Self::PairingCapacity(why) | Self::Busy(why) | Self::Unavailable(why) => why,
+            Self::AuthFailed => "the token or handle is missing, unknown, expired or revoked",
+            Self::AuthRequired => "nobody is signed in, and this needs a user",
+            Self::NotYours => "the pairing is unknown, another user's, or in no state for this",
+            Self::IdentityLapsed => "the pairing is a user's, and the request proves no identity",
+            Self::OtherUser => "the pairing is another user's",
+            Self::Blocked => "an administrator has blocked the user",
+            Self::SignInRequired => "signIn.required allows no pasted token",
+            Self::ClientNotAllowed => "the client is not among signIn.allowedClients",
+            Self::InsufficientScope => "the grant lacks the scope for this",
+            Self::NoTab(Miss::NoneOpen) => "the user has no tab connected",
+            Self::NoTab(Miss::Several) => "the user has several tabs, and none was chosen",
+            Self::NoTab(Miss::UnknownTab) => "the user has no such tab",
+            Self::NoTab(Miss::HandleEnded) => "the connection has ended",
+            Self::ForeignOrigin => {
+                "the page's origin is not the realm's own, or not among its allowedOrigins"
+            }
+            Self::NotFound => "the realm has no such path",
+            Self::SessionNotFound => "the MCP session is unknown, deleted or forgotten",
+            Self::MethodNotAllowed(_) => "the path does not take this method",
+            Self::BodyTooSlow => "the body did not arrive in time",
+            Self::BodyTooLarge => "the body is too large",
+            Self::RateLimited { .. } => "the caller is over callRate, allocateRate or floodRate",
+            Self::ActionLimited { .. } => "the user is over the rate of a rule in the quota's actions",
+            Self::Closed => "the realm's mode is closed",
+            Self::SessionCapacity => "the realm has maxSessions or maxUnauthenticatedSessions sessions",
+            Self::Paused(Pause::Pending(_)) => "the tab has no socket; `lapgate admin pairings` says why",
+            Self::Paused(Pause::Expired) => "the tab has no socket, and its grace is over",
+            Self::Paused(Pause::Revoked) => "the pairing was revoked during the call",
+            Self::Timeout => "the tab did not answer in time",
+            Self::App { .. } => "the tab answered with an error of its own",
+            Self::ReplyTooLarge => "the tab sent a frame that is too large",
+            Self::InDoubt(cause) => cause.cause(),
+        }
     }
 
     /// As LAP says it, and as a tool's error quotes it.
@@ -182,6 +230,16 @@ impl Refusal {
             Self::RateLimited { retry_ms } => {
                 error.retry_after_ms = Some(*retry_ms);
                 error.retry_after_seconds = whole_seconds(*retry_ms);
+            }
+            Self::ActionLimited { retry_ms, rate } => {
+                error = Self::RateLimited { retry_ms: *retry_ms }.to_lap_error();
+                error.detail =
+                    Some(format!("the gateway's policy limits this action to {rate}, so it did not run"));
+            }
+            Self::Closed => {
+                error.detail =
+                    Some("the gateway's operator has closed this app to assistants for now".into());
+                error.retry_after_seconds = Some(60);
             }
             Self::SessionCapacity => error.retry_after_seconds = Some(30),
             Self::PairingCapacity(detail) => {

@@ -46,7 +46,7 @@ impl SecretIndex {
         let token = token.digest()?;
         let tid = self.locate(token).await?.ok_or(Refusal::AuthFailed)?;
         match self.realm.read_pairing(tid).await? {
-            Some(pairing) if pairing.accepts(token, self.realm.settings.sliding_ttl_ms) => {
+            Some(pairing) if pairing.accepts(token, self.realm.settings().sliding_ttl_ms) => {
                 Ok((Bearer { tid, token }, pairing))
             }
             _ => Err(Refusal::AuthFailed),

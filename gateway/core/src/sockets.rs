@@ -107,10 +107,25 @@ impl Sockets {
         Ok(Admitted { registration, token_life: Duration::from_millis(token_life_ms) })
     }
 
+    /// Keeps, for an administrator, why this token's socket was refused.
+    pub async fn note_refused(&self, token: Token, refusal: &Refusal) {
+        let why = match refusal {
+            Refusal::ForeignOrigin => "its socket was refused: the origin is not allowed",
+            Refusal::Invalid(_) => "its socket came with no Upgrade; a proxy may have stripped it",
+            Refusal::IdentityLapsed => "its socket was refused: nobody is signed in to the app",
+            Refusal::OtherUser => "its socket was refused: another user is signed in to the app",
+            Refusal::Blocked => "its socket was refused: the user is blocked",
+            _ => return,
+        };
+        if let Ok((bearer, _)) = self.secrets.verify(token).await {
+            self.for_tabs.realm.note_absence(bearer.tid, why).await;
+        }
+    }
+
     /// The mint or claim that made a token has proved the identity for its first socket.
     fn needs_ticket(&self, pairing: &Pairing) -> bool {
         let has_had_socket = pairing.owner.is_some() || pairing.status == Status::PendingResume;
-        self.for_tabs.realm.settings.recheck_identity_ms > 0 && pairing.uid.is_some() && has_had_socket
+        self.for_tabs.realm.settings().recheck_identity_ms > 0 && pairing.uid.is_some() && has_had_socket
     }
 
     fn signer<'a>(&'a self, tid: &'a Tid) -> Signer<'a> {
@@ -138,7 +153,7 @@ impl Sockets {
         let attaching = realm.store.attach_tab(
             realm.key(bearer.tid),
             bearer.token,
-            realm.settings.sliding_ttl_ms,
+            realm.settings().sliding_ttl_ms,
             &owner,
         );
         let attached = attaching.await?.ok_or(Refusal::AuthFailed)?;

@@ -1,6 +1,6 @@
 //! Keeps the logs of a realm's tabs within `maxStoredBytes`. They are a cache, and the oldest give way.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 use lapgate_store::{ListedLog, LogBatch, LogStorage, LogSurvey, SURVEY_SLICE, StoreError, Tid};
@@ -9,14 +9,13 @@ use tokio::{
     time::Instant,
 };
 
-use crate::{life::Life, meter::Meter, quotas::Quotas, realm::Realm};
+use crate::{meter::Meter, quotas::Quotas, realm::Realm};
 
 /// The bytes of batches on their way to the store. A log is written before others make way for it, so this bounds
 /// how far a replica can take the realm over its budget, and how much a call can find ahead of it on the connection.
 const WRITING_BYTES: usize = 2 * 1024 * 1024;
 /// Nothing says how large a log is until it has been read, so reads are bounded by their number.
 const READS_AT_ONCE: usize = 32;
-const TEND_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Storage {
     realm: Arc<Realm>,
@@ -96,22 +95,18 @@ impl Storage {
         self.logs.correct_log(self.realm.name(), log, bytes).await
     }
 
-    /// Follows a lowered quota, and finds the logs that have ended. True if more may be left to do.
-    async fn tend(&self) -> Result<bool, StoreError> {
+    /// True if more may be left to do.
+    async fn tend_slice(&self) -> Result<bool, StoreError> {
         let survey = self.make_room(&mut *self.fitted_at.lock().await).await?;
         self.meter.note_stored_bytes(self.realm.name(), survey.bytes, self.max_bytes());
         try_join_all(survey.unweighed.iter().map(|log| self.weigh_again(*log))).await?;
         Ok(survey.unweighed.len() == SURVEY_SLICE)
     }
 
-    pub async fn tend_for_ever(self: Arc<Self>, life: Life) {
-        // Until then it does not know of an override, which may allow more than the config does.
-        life.ready.cancelled().await;
-        loop {
-            match self.tend().await {
-                Ok(true) => tokio::task::yield_now().await,
-                _ => tokio::time::sleep(TEND_INTERVAL).await,
-            }
+    /// Follows a lowered quota, and finds the logs that have ended. What fails is done at the next turn.
+    pub async fn tend(&self) {
+        while self.tend_slice().await == Ok(true) {
+            tokio::task::yield_now().await;
         }
     }
 }

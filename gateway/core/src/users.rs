@@ -33,7 +33,7 @@ impl Users {
     /// Lets a socket of this user in, and their signed-in assistants find it. The pairing is on the user's roster
     /// by now, so a block either refuses it here or finds it there.
     pub async fn admit_tab(&self, uid: &str, tab: Bearer, ttl_ms: u64) -> Result<(), Refusal> {
-        if self.realm.settings.sign_in.is_none() {
+        if self.realm.settings().sign_in.is_none() {
             return self.check_not_blocked(uid).await;
         }
         let write = EntryWrite {
@@ -52,7 +52,7 @@ impl Users {
 
     /// For a tab that cannot come back with this token. If a claim has given it another meanwhile, it stays.
     pub async fn forget_tab(&self, user: Digest, tab: Bearer) -> Result<(), StoreError> {
-        if self.realm.settings.sign_in.is_none() {
+        if self.realm.settings().sign_in.is_none() {
             return Ok(());
         }
         let account = self.realm.account(user);

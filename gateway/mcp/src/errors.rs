@@ -165,6 +165,7 @@ fn advice(step: &Step, error: &LapError) -> String {
             "The app's tab is closed or reloading, and may be back within {wait} s. Try again shortly; if it \
              stays away, ask the user to open the app."
         ),
+        (_, Some("closed")) => "Neither a retry nor a new token will help for now. Tell the user.".into(),
         (429 | 503, _) => format!("Wait {wait} s, then try again."),
         (504, _) => {
             "The tab did not answer. Try again; if it stays silent, ask the user to bring it to the front."

@@ -48,6 +48,7 @@ pub fn connected(observed: &str, handle: &str) -> String {
         .optional("title", seen.get("title"))
         .optional("sketch", seen.get("sketch"))
         .optional("detail", seen.get("detail"))
+        .optional("policy", seen.get("policy"))
         .finish()
 }
 

@@ -1,106 +1,24 @@
 //! `lapgate admin`.
 
-use std::{
-    io::{self, Write},
-    time::Duration,
-};
+use std::io::{self, Write};
 
-use anyhow::{Context, Result, anyhow};
-use lapgate_proto::{
-    admin::{admin_client::AdminClient, revoke_request::Target, *},
-    quota::QuotaSpec,
-};
+use anyhow::{Context, Result};
+use lapgate_proto::admin::*;
 use serde::Serialize;
-use serde_json::{Value, json};
-use tonic::{
-    Code, Status,
-    metadata::MetadataValue,
-    service::{Interceptor, interceptor::InterceptedService},
-    transport::{Certificate, Channel, ClientTlsConfig},
-};
+use serde_json::json;
 
 pub use super::options::Options;
 use super::{
+    client::Client,
     options::{Command, QuotaCommand},
+    settings::with_settings,
     tables::{Revoked, Table},
+    user_commands::{self, PAGE_SIZE, all_pages, realms_to_search},
 };
-use crate::{
-    config::{DEFAULT_REALM, environment},
-    outgoing, urls,
-};
-
-const PAGE_SIZE: u32 = 1000;
-const TIMEOUT: Duration = Duration::from_secs(60);
-
-type Client<I> = AdminClient<InterceptedService<Channel, I>>;
-
-fn connect(options: &Options) -> Result<Client<impl Interceptor + use<>>> {
-    let token = environment::secret("LAPGATE_ADMIN_TOKEN")?
-        .context("set LAPGATE_ADMIN_TOKEN to the gateway's admin token")?;
-    let authorization = MetadataValue::try_from(format!("Bearer {token}"))
-        .context("LAPGATE_ADMIN_TOKEN is not plain text")?;
-    let url = urls::grpc(&options.endpoint, options.tls_ca.is_some()).context("bad --endpoint")?;
-    let mut tls = match &options.tls_ca {
-        Some(path) if url.scheme() == "https" => {
-            ClientTlsConfig::new().ca_certificate(Certificate::from_pem(environment::read_secret_file(path)?))
-        }
-        _ => ClientTlsConfig::new().with_enabled_roots(),
-    };
-    if let Some(name) = &options.tls_name {
-        tls = tls.domain_name(name);
-    }
-    let channel = outgoing::grpc(&url, tls, TIMEOUT)?;
-    Ok(AdminClient::with_interceptor(channel, move |mut request: tonic::Request<()>| {
-        request.metadata_mut().insert("authorization", authorization.clone());
-        Ok(request)
-    }))
-}
-
-/// The overrides in `current`, with `settings` on top.
-fn with_settings(current: Option<Quota>, settings: &[String]) -> Result<Quota> {
-    let mut keys = json!(current.unwrap_or_default());
-    for setting in settings {
-        let (key, value) =
-            setting.split_once('=').with_context(|| format!("{setting:?} is not KEY=VALUE"))?;
-        keys[key] = value.parse::<serde_json::Number>().map_or(json!(value), Value::Number);
-        serde_json::from_value::<QuotaSpec>(keys.clone()).with_context(|| format!("cannot set {key}"))?;
-    }
-    Ok(serde_json::from_value::<QuotaSpec>(keys)?.into())
-}
-
-/// `page` gives the items at a page token, and the next token.
-async fn all_pages<T>(mut page: impl AsyncFnMut(String) -> Result<(Vec<T>, String)>) -> Result<Vec<T>> {
-    let (mut all, mut token) = page(String::new()).await?;
-    while !token.is_empty() {
-        let (items, next) = page(token).await?;
-        all.extend(items);
-        token = next;
-    }
-    Ok(all)
-}
-
-fn explain(error: anyhow::Error, endpoint: &str) -> anyhow::Error {
-    match error.downcast_ref::<Status>() {
-        // Only the transport's own errors have a cause.
-        Some(status) if std::error::Error::source(status).is_some() => anyhow!(
-            "cannot reach {endpoint}; --endpoint is the gRPC address that the gateway logs: {}",
-            error.root_cause()
-        ),
-        Some(status) if status.code() == Code::Unimplemented => {
-            anyhow!(
-                "{endpoint} has no admin API, or is too old for this command: name the gRPC address of a gateway that was started with LAPGATE_ADMIN_TOKEN"
-            )
-        }
-        Some(status) if status.code() == Code::Unauthenticated => {
-            anyhow!("the gateway refused this LAPGATE_ADMIN_TOKEN")
-        }
-        Some(status) => anyhow!("{} ({:?})", status.message(), status.code()),
-        None => error,
-    }
-}
+use crate::config::DEFAULT_REALM;
 
 pub async fn run(options: Options) -> Result<()> {
-    options.execute(connect(&options)?).await.map_err(|error| explain(error, &options.endpoint))
+    options.execute(options.address.connect()?).await.map_err(|error| options.address.explain(error))
 }
 
 impl Options {
@@ -114,15 +32,13 @@ impl Options {
         }
     }
 
-    async fn execute(&self, mut client: Client<impl Interceptor>) -> Result<()> {
+    async fn execute(&self, mut client: Client) -> Result<()> {
         let realm = || self.realm.clone().unwrap_or(DEFAULT_REALM.into());
         let block = |uid: &String| BlockRequest {
             realm: realm(),
             uid: uid.clone(),
             all_realms: !self.is_realm_a_flag,
         };
-        let revoke_grants =
-            |uid: &String, id: &str| RevokeGrantsRequest { realm: realm(), uid: uid.clone(), id: id.into() };
         let page = |page_token| ListRequest {
             realm: realm(),
             page_size: PAGE_SIZE,
@@ -158,14 +74,32 @@ impl Options {
                     .await?
                     .get_ref(),
             ),
+            Command::Mode { mode: None, .. } => {
+                self.show(client.list_held_modes(ListHeldModesRequest {}).await?.get_ref())
+            }
+            Command::Mode { mode: Some(mode), all_realms } => {
+                let request =
+                    HoldModeRequest { realm: realm(), all_realms: *all_realms, mode: mode.as_str().into() };
+                self.show(client.hold_mode(request).await?.get_ref())
+            }
+            Command::Realms { delete, force } => {
+                if let Some(name) = delete.clone() {
+                    client
+                        .delete_realm(DeleteRealmRequest { name, owner: String::new(), force: *force })
+                        .await?;
+                }
+                self.show(client.list_realms(ListRealmsRequest {}).await?.get_ref())
+            }
             Command::Usage => {
                 self.show(client.get_usage(GetUsageRequest { realm: realm() }).await?.get_ref())
             }
-            Command::Pairings => {
-                let pairings = all_pages(async |token| {
-                    let page = client.list_pairings(page(token)).await?.into_inner();
-                    Ok((page.pairings, page.next_page_token))
-                });
+            Command::Pairings { uid } => {
+                let realms = match uid {
+                    Some(_) => realms_to_search(&mut client, self.realm.as_ref()).await?,
+                    None => vec![realm()],
+                };
+                let pairings =
+                    user_commands::pairings(&mut client, &realms, uid.as_deref().unwrap_or_default());
                 self.show(&ListPairingsResponse { pairings: pairings.await?, ..Default::default() })
             }
             Command::Sessions { evict: None } => {
@@ -182,24 +116,18 @@ impl Options {
                     .get_ref(),
             ),
             Command::Revoke { tid, uid } => {
-                let target = tid.clone().map(Target::Tid).or(uid.clone().map(Target::Uid));
-                let revoked =
-                    client.revoke(RevokeRequest { realm: realm(), target }).await?.get_ref().revoked;
-                let Some(uid) = uid else { return self.show(&Revoked { revoked, grants: None }) };
-                let grants = match client.revoke_grants(revoke_grants(uid, "")).await {
-                    Ok(response) => Some(response.get_ref().revoked).filter(|count| *count > 0),
-                    // An older gateway has no grants.
-                    Err(status) if status.code() == Code::Unimplemented => None,
-                    Err(status) if status.code() == Code::FailedPrecondition => {
-                        eprintln!("No grant was ended: {}.", status.message());
-                        None
+                let realms = realms_to_search(&mut client, self.realm.as_ref()).await?;
+                self.show(&match tid {
+                    Some(tid) => user_commands::revoke_pairing(&mut client, &realms, tid).await?,
+                    None => {
+                        user_commands::revoke_user(&mut client, &realms, uid.as_deref().unwrap_or_default())
+                            .await?
                     }
-                    Err(status) => return Err(status.into()),
-                };
-                self.show(&Revoked { revoked, grants })
+                })
             }
             Command::Grants { uid: Some(uid), revoke: Some(id) } => {
-                let revoked = client.revoke_grants(revoke_grants(uid, id)).await?.get_ref().revoked;
+                let request = RevokeGrantsRequest { realm: realm(), uid: uid.clone(), id: id.clone() };
+                let revoked = client.revoke_grants(request).await?.get_ref().revoked;
                 self.show(&Revoked { revoked, grants: None })
             }
             Command::Grants { uid, .. } => {

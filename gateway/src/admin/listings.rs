@@ -2,9 +2,9 @@
 
 use std::{fmt::Display, str::FromStr};
 
-use lapgate_core::{pairings::Found, sign_in::ListedGrant};
-use lapgate_proto::admin::{Grant, Pairing, Session};
-use lapgate_store::{IndexedUser, ListedSession};
+use lapgate_core::{fleet, pairings::Found, sign_in::ListedGrant};
+use lapgate_proto::admin::{Grant, Pairing, Peer, Session};
+use lapgate_store::{IndexedUser, ListedSession, PairingRemarks};
 use tonic::Status;
 
 const DEFAULT_PAGE: usize = 100;
@@ -39,7 +39,7 @@ pub fn user_token(last: Option<IndexedUser>) -> String {
     page_token(last.map(|last| (last.expires_at, last.user)))
 }
 
-pub fn pairing_message(Found { tid, pairing }: Found) -> Pairing {
+pub fn pairing_message(realm: &str, Found { tid, pairing }: Found, remarks: PairingRemarks) -> Pairing {
     Pairing {
         tid: tid.to_string(),
         uid: pairing.uid.unwrap_or_default(),
@@ -50,7 +50,9 @@ pub fn pairing_message(Found { tid, pairing }: Found) -> Pairing {
         last_seen_at: pairing.last_seen_at,
         expires_at: pairing.expires_at,
         replica: pairing.owner.map(|owner| owner.replica).unwrap_or_default(),
-        ..Pairing::default()
+        realm: realm.into(),
+        tier: remarks.tier,
+        absence: remarks.absence,
     }
 }
 
@@ -63,6 +65,10 @@ pub fn session_message(ListedSession { id, session, last_seen_at }: &ListedSessi
         created_at: session.created_at,
         last_seen_at: *last_seen_at,
     }
+}
+
+pub fn peer_message(peer: fleet::Peer) -> Peer {
+    Peer { problem: peer.problem().unwrap_or_default(), replica: peer.replica }
 }
 
 pub fn grant_message(ListedGrant { id, grant, expires_at }: ListedGrant) -> Grant {

@@ -1,24 +1,18 @@
 //! The flags and subcommands of `lapgate admin`.
 
-use std::path::PathBuf;
-
 use clap::{ArgMatches, Args, Subcommand, builder::NonEmptyStringValueParser, parser::ValueSource};
+use lapgate_proto::policy::Mode;
+
+use super::client::Address;
 
 #[derive(Args)]
 #[command(
     after_help = "The token comes from LAPGATE_ADMIN_TOKEN, or the file that LAPGATE_ADMIN_TOKEN_FILE names."
 )]
 pub struct Options {
-    /// Any replica's gRPC listener, which it logs at start
-    #[arg(
-        long,
-        global = true,
-        env = "LAPGATE_ENDPOINT",
-        value_name = "URL",
-        default_value = "http://127.0.0.1:8788"
-    )]
-    pub(super) endpoint: String,
-    /// The realm to act on [default: `default`, and for block and unblock every realm]
+    #[command(flatten)]
+    pub(super) address: Address,
+    /// The realm to act on [default: `default`, and every realm for block, unblock, revoke and pairings --uid]
     #[arg(long, global = true, env = "LAPGATE_REALM")]
     pub(super) realm: Option<String>,
     #[arg(skip)]
@@ -26,12 +20,6 @@ pub struct Options {
     /// Print JSON instead of a table
     #[arg(long, global = true, env = "LAPGATE_JSON")]
     pub(super) json: bool,
-    /// Trust this CA (PEM) for an https endpoint, instead of the system's
-    #[arg(long, global = true, env = "LAPGATE_TLS_CA", value_name = "FILE")]
-    pub(super) tls_ca: Option<PathBuf>,
-    /// The name on the gateway's certificate, if it is not the endpoint's host
-    #[arg(long, global = true, env = "LAPGATE_TLS_NAME", value_name = "NAME")]
-    pub(super) tls_name: Option<String>,
     #[command(subcommand)]
     pub(super) command: Command,
 }
@@ -50,10 +38,31 @@ pub(super) enum Command {
         #[command(subcommand)]
         command: Option<QuotaCommand>,
     },
+    /// In an incident, hold a realm at a mode whatever its quota says; or list what is held
+    Mode {
+        /// readOnly or closed; open lifts the hold
+        mode: Option<Mode>,
+        /// Hold every realm, also those added later. It is a hold of its own
+        #[arg(long, requires = "mode")]
+        all_realms: bool,
+    },
+    /// List the realms, or delete one that was applied
+    Realms {
+        /// The realm to delete
+        #[arg(long, value_name = "NAME")]
+        delete: Option<String>,
+        /// Whoever owns it, and free its name at once. An AgentRealm that still exists will apply it again
+        #[arg(long, requires = "delete")]
+        force: bool,
+    },
     /// Show how much of its quota a realm uses
     Usage,
-    /// List pairings
-    Pairings,
+    /// List pairings, with the reason for each tab that is not connected
+    Pairings {
+        /// Only this user's
+        #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+        uid: Option<String>,
+    },
     /// List MCP sessions, or evict one
     Sessions {
         /// Free this session's slot; its client may connect again
@@ -101,7 +110,7 @@ pub(super) enum QuotaCommand {
     Get,
     /// Show every realm's
     List,
-    /// Override keys, such as maxSessions=200 callRate=20/second, and keep the other overrides
+    /// Override keys, such as maxSessions=200 or 'actions={refund: {deny: true}}', and keep the other overrides
     Set {
         /// Keys as `lapgate admin quota` shows them
         #[arg(required = true, value_name = "KEY=VALUE")]

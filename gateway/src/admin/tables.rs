@@ -39,17 +39,33 @@ fn with_headings(headings: &str, rows: impl IntoIterator<Item = Vec<String>>) ->
     std::iter::once(headings.split(' ').map(String::from).collect()).chain(rows).collect()
 }
 
+/// Each key with its value, and each entry of `actions` and `tiers` as a key of its own.
+fn keys_of(quota: &Option<Quota>) -> Vec<(String, String)> {
+    let mut keys = Vec::new();
+    for (key, value) in serde_json::json!(quota).as_object().into_iter().flatten() {
+        match value {
+            Value::Null => {}
+            Value::Object(entries) => {
+                keys.extend(entries.iter().map(|(name, entry)| (format!("{key}.{name}"), entry.to_string())));
+            }
+            _ => keys.push((key.clone(), value.as_str().map_or(value.to_string(), String::from))),
+        }
+    }
+    keys
+}
+
 fn quota_rows(quota: &RealmQuota) -> Vec<Vec<String>> {
-    let (effective, overrides) = (serde_json::json!(quota.effective), serde_json::json!(quota.overrides));
-    let row = |(key, value): (&String, &Value)| {
+    let overrides = keys_of(&quota.overrides);
+    let row = |(key, value): (String, String)| {
         let source = match quota.owner.as_str() {
-            _ if overrides[key].is_null() => "config",
+            _ if key == "mode" && value == quota.held_mode => "held",
+            _ if !overrides.iter().any(|(overridden, _)| *overridden == key) => "config",
             "" => "override",
             owner => owner,
         };
-        row![quota.realm, key, value.as_str().map_or(value.to_string(), String::from), source]
+        row![quota.realm, key, value, source]
     };
-    effective.as_object().into_iter().flatten().map(row).collect()
+    keys_of(&quota.effective).into_iter().map(row).collect()
 }
 
 const QUOTA_HEADINGS: &str = "REALM KEY VALUE SOURCE";
@@ -93,9 +109,29 @@ impl Table for Usage {
 impl Table for ListPairingsResponse {
     fn rows(&self) -> Vec<Vec<String>> {
         let row = |it: &Pairing| {
-            row![it.tid, it.uid, it.status, time(it.created_at), time(it.last_seen_at), it.replica]
+            let (created, last_seen) = (time(it.created_at), time(it.last_seen_at));
+            row![it.tid, it.uid, it.status, created, last_seen, it.replica, it.realm, it.tier, it.absence]
         };
-        with_headings("TID UID STATUS CREATED LAST-SEEN REPLICA", self.pairings.iter().map(row))
+        with_headings(
+            "TID UID STATUS CREATED LAST-SEEN REPLICA REALM TIER WHY-NOT-CONNECTED",
+            self.pairings.iter().map(row),
+        )
+    }
+}
+
+impl Table for ListRealmsResponse {
+    fn rows(&self) -> Vec<Vec<String>> {
+        let row = |it: &RealmInfo| {
+            let source = if it.from_config_file { "config" } else { "applied" };
+            row![it.name, it.hosts.join(","), source, it.owner, it.problem]
+        };
+        with_headings("REALM HOSTS SOURCE OWNER PROBLEM", self.realms.iter().map(row))
+    }
+}
+
+impl Table for HeldModes {
+    fn rows(&self) -> Vec<Vec<String>> {
+        with_headings("REALM HELD-AT", self.modes.iter().map(|(realm, mode)| row![realm, mode]))
     }
 }
 

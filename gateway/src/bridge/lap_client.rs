@@ -88,7 +88,9 @@ fn was_turned_away(error: &LapError) -> bool {
     match (error.status, error.code.as_deref()) {
         // The original leaves `reconnect` out when the socket closed after the message had left.
         (503, Some("paused")) => error.reconnect.is_some(),
-        (503, Some("busy" | "unavailable")) | (500, Some("invalid")) | (403, Some("revoked")) => true,
+        (503, Some("busy" | "unavailable" | "closed")) | (500, Some("invalid")) | (403, Some("revoked")) => {
+            true
+        }
         // A firewall also answers 403 in place of a response that it will not let out.
         (403 | 500.., _) => false,
         _ => true,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::values::*;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct IdentityConfig {
     pub signed_cookie: Option<SignedCookieConfig>,
@@ -46,7 +46,7 @@ impl Consistent for IdentityConfig {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SignedCookieConfig {
     pub name: String,
@@ -54,7 +54,7 @@ pub struct SignedCookieConfig {
     pub key_file: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct JwtConfig {
     pub jwks_url: HttpUrl,
@@ -65,18 +65,21 @@ pub struct JwtConfig {
     pub cookie: Option<String>,
     pub header: Option<Header>,
     pub uid_claim: Option<String>,
+    pub tier_claim: Option<String>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ForwardAuthConfig {
     pub url: HttpUrl,
     pub timeout_ms: Option<Count<1>>,
     pub uid_header: Option<Header>,
+    pub tier_header: Option<Header>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct TrustedHeaderConfig {
     pub name: Header,
+    pub tier_header: Option<Header>,
 }

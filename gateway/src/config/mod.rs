@@ -2,20 +2,30 @@
 
 pub mod environment;
 mod identity;
+mod reach;
 mod sign_in;
 pub mod values;
 
-use std::{collections::HashSet, fs, path::Path};
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs,
+    path::Path,
+};
 
 use anyhow::Context;
 use lapgate_core::realm::Settings;
 use lapgate_mcp::server::Profile;
-use lapgate_proto::quota::{Bounded, Millis, QuotaSpec, Rate, Size};
-use serde::Deserialize;
+use lapgate_proto::{
+    quota::{Bounded, Millis, Rate, Size},
+    quota_keys::QuotaKeys,
+};
+use parking_lot::Mutex;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use self::values::*;
 pub use self::{
-    identity::{ForwardAuthConfig, IdentityConfig, JwtConfig, SignedCookieConfig},
+    identity::{ForwardAuthConfig, IdentityConfig, JwtConfig, SignedCookieConfig, TrustedHeaderConfig},
+    reach::Reach,
     sign_in::SignInConfig,
 };
 
@@ -39,7 +49,7 @@ const FIXED_PATHS: [&str; 7] = [
 
 const MIB: u64 = 1024 * 1024;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Config {
     #[serde(deserialize_with = "hops")]
@@ -53,8 +63,12 @@ pub struct Config {
     pub drain_ms: Millis<0>,
     pub shutdown_timeout_ms: Millis<1>,
     pub ping_interval_ms: Millis<10>,
-    pub realms: Entries<RealmName, Checked<RealmConfig>>,
+    pub idle_timeout_ms: Millis<100>,
+    pub health_path: Option<HealthPath>,
+    pub realms: RealmConfigs,
 }
+
+pub type RealmConfigs = Entries<RealmName, Checked<RealmConfig>>;
 
 impl Default for Config {
     fn default() -> Self {
@@ -70,6 +84,9 @@ impl Default for Config {
             // Four fifths of it see out the longest message.
             shutdown_timeout_ms: Bounded::of::<160_000>(),
             ping_interval_ms: Bounded::of::<20_000>(),
+            // Above the 60 s after which many balancers drop their idle connections.
+            idle_timeout_ms: Bounded::of::<75_000>(),
+            health_path: None,
             realms: Entries::default(),
         }
     }
@@ -105,7 +122,7 @@ impl Consistent for Config {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct RealmConfig {
     pub hosts: Vec<HostName>,
@@ -116,7 +133,7 @@ pub struct RealmConfig {
     pub identity: Checked<IdentityConfig>,
     pub deny_message_types: Vec<String>,
     pub views: Entries<ToolName, Option<String>>,
-    pub quota: Checked<QuotaSpec>,
+    pub quota: Checked<QuotaKeys>,
     pub lap_base_path: RoutePath,
     pub mcp_path: RoutePath,
     pub sliding_ttl_ms: Millis<0>,
@@ -161,15 +178,35 @@ impl Default for RealmConfig {
     }
 }
 
+/// A metric's label lives as long as the process. Each name is kept once, however often its realm changes.
+fn lasting(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock();
+    let lasting = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
+    names.insert(lasting);
+    lasting
+}
+
 impl RealmConfig {
+    /// One realm's keys by themselves.
+    pub fn parse(text: &str) -> Result<Self, serde_norway::Error> {
+        parse_checked(text)
+    }
+
+    /// Those that no other realm may have: its `hosts`, and that of its `publicUrl`.
+    pub fn claimed_hosts(&self) -> Vec<String> {
+        let public = self.public_url.as_ref().and_then(|url| url.host_str());
+        let hosts: BTreeSet<_> = self.hosts.iter().map(|host| host.as_str()).chain(public).collect();
+        hosts.into_iter().map(String::from).collect()
+    }
+
     /// The part that core goes by.
     pub fn settings(&self, name: &str) -> Settings {
         Settings {
-            // A metric's label lives as long as the process.
-            name: name.to_owned().leak(),
+            name: lasting(name),
             allow_anonymous: self.allow_anonymous,
             deny_message_types: self.deny_message_types.clone(),
-            quota: *self.quota,
+            quota: self.quota.0.clone(),
             sliding_ttl_ms: self.sliding_ttl_ms.get(),
             pairing_grace_ms: self.pairing_grace_ms.get(),
             token_ttl_ms: self.token_ttl_ms.get(),
@@ -225,10 +262,14 @@ impl Consistent for RealmConfig {
     }
 }
 
-impl Consistent for QuotaSpec {
+impl Consistent for QuotaKeys {
     fn check(&self) -> Result<(), String> {
-        QuotaSpec::check(self).map_err(|error| error.to_string())
+        self.budgets.check().map_err(|error| error.to_string())
     }
+}
+
+fn parse_checked<T: DeserializeOwned + Consistent + Default>(text: &str) -> Result<T, serde_norway::Error> {
+    serde_norway::from_str::<Checked<T>>(text.trim_start_matches('\u{feff}')).map(|checked| checked.0)
 }
 
 impl Config {
@@ -238,13 +279,16 @@ impl Config {
         Self::parse(&text).with_context(|| format!("bad config in {}", path.display()))
     }
 
-    fn parse(text: &str) -> Result<Self, serde_norway::Error> {
-        serde_norway::from_str::<Checked<Self>>(text.trim_start_matches('\u{feff}')).map(|config| config.0)
+    pub fn parse(text: &str) -> Result<Self, serde_norway::Error> {
+        parse_checked(text)
     }
 
-    /// With its name, in the file's order.
-    pub fn each_realm(&self) -> impl Iterator<Item = (&str, &RealmConfig)> {
-        self.realms.0.iter().map(|(name, realm)| (name.as_str(), &realm.0))
+    /// In the file's order. One that names none has the default realm, and `allow_anonymous` opens that to anyone.
+    pub fn take_realms(&mut self, allow_anonymous: bool) -> RealmConfigs {
+        if allow_anonymous || self.realms.0.is_empty() {
+            self.default_realm().allow_anonymous |= allow_anonymous;
+        }
+        std::mem::take(&mut self.realms)
     }
 
     pub fn is_behind_proxy(&self) -> bool {

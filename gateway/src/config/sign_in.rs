@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::values::*;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct SignInConfig {
     pub login_url: Option<LoginUrl>,
@@ -17,7 +17,7 @@ pub struct SignInConfig {
     pub uid_claim: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ClientConfig {
     pub name: Option<String>,

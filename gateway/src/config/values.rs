@@ -103,6 +103,12 @@ text_value!(RoutePath(String), "a path such as `/agent/mcp`, of letters, digits 
     if is_path { Ok(path.to_owned()) } else { Err(invalid(text)) }
 });
 
+text_value!(HealthPath(String), "a path such as `/` or `/healthz`, outside `/agent`", |text| {
+    let is_path =
+        text.starts_with('/') && text.bytes().all(|byte| byte.is_ascii_graphic() && !b"?#".contains(&byte));
+    if is_path && !text.starts_with("/agent/") { Ok(text.to_owned()) } else { Err(invalid(text)) }
+});
+
 text_value!(ToolName(&'static str), "the name of one of the 19 tools, such as `observe`", |text| {
     lapgate_mcp::tools::find(text).map(|tool| tool.name).ok_or_else(|| invalid(text))
 });
@@ -112,7 +118,7 @@ pub trait Consistent {
     fn check(&self) -> Result<(), String>;
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Checked<T>(pub T);
 
 impl<T> Deref for Checked<T> {
@@ -212,7 +218,7 @@ pub fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Str
 }
 
 /// A mapping's entries in order. A repeated key is an error, where a map would keep only the last.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Entries<K, V>(pub Vec<(K, V)>);
 
 impl<K, V> Default for Entries<K, V> {

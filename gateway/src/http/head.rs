@@ -16,7 +16,7 @@ use lapgate_proto::{
     json::Fields,
 };
 
-use super::{headers::header_text, room::Room};
+use super::{headers::header_text, refusals::CredentialNote, room::Room};
 use crate::config::Config;
 
 pub struct Head {
@@ -24,6 +24,7 @@ pub struct Head {
     /// One value for all the addresses of one caller.
     pub address: IpAddr,
     pub room: Room,
+    pub credential_note: CredentialNote,
 }
 
 /// Takes the headers, so it must be the last extractor that needs them.
@@ -33,7 +34,8 @@ impl<S: Sync> FromRequestParts<S> for Head {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, StatusCode> {
         let address = parts.extensions.get().copied().unwrap_or(IpAddr::from([0; 4]));
         let room = parts.extensions.remove().ok_or(StatusCode::INTERNAL_SERVER_ERROR)?;
-        Ok(Self { headers: std::mem::take(&mut parts.headers), address, room })
+        let credential_note = parts.extensions.remove().unwrap_or_default();
+        Ok(Self { headers: std::mem::take(&mut parts.headers), address, room, credential_note })
     }
 }
 

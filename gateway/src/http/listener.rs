@@ -21,8 +21,6 @@ use super::{
 /// It finds the peer's `IpAddr`, and a [`Room`], among each request's extensions.
 pub type HttpService = BoxCloneSyncService<Request, Response, Infallible>;
 
-/// Also how long an idle connection is kept, so it is above the 60 s after which balancers drop theirs.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
 /// Left alone, the kernel grows each of a socket's buffers to several MiB, and a pod pays for that too.
 const KERNEL_BUFFER_BYTES: usize = 128 * 1024;
 
@@ -40,12 +38,14 @@ pub fn bound_kernel_buffers(listener: &TcpListener) -> std::io::Result<()> {
     socket.set_recv_buffer_size(KERNEL_BUFFER_BYTES)
 }
 
-/// Returns once the replica is stopping and every request has its answer.
+/// Returns once the replica is stopping and every request has its answer. `idle_timeout` is how long a connection may
+/// take to bring the headers of its next request.
 pub async fn serve(
     mut listener: TcpListener,
     service: HttpService,
     open: OpenConnections,
     buffers: Arc<Buffers>,
+    idle_timeout: Duration,
     stopping: CancellationToken,
 ) {
     let tasks = TaskTracker::new();
@@ -62,6 +62,7 @@ pub async fn serve(
                     peer.ip(),
                     service.clone(),
                     buffers.clone(),
+                    idle_timeout,
                     stopping,
                 ));
             }
@@ -80,6 +81,7 @@ async fn serve_connection(
     peer: IpAddr,
     service: HttpService,
     buffers: Arc<Buffers>,
+    idle_timeout: Duration,
     stopping: CancellationToken,
 ) {
     let service = service_fn(move |mut request: Request<Incoming>| {
@@ -89,7 +91,7 @@ async fn serve_connection(
         service.clone().oneshot(request.map(Body::new)).map_ok(|response| room.until_sent(response))
     });
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_READ_BUFFER_BYTES);
+    builder.timer(TokioTimer::new()).header_read_timeout(idle_timeout).max_buf_size(MAX_READ_BUFFER_BYTES);
     let mut served = pin!(builder.serve_connection(TokioIo::new(connection), service).with_upgrades());
     if stopping.run_until_cancelled(served.as_mut()).await.is_none() {
         served.as_mut().graceful_shutdown();

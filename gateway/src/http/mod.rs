@@ -9,6 +9,8 @@ mod head;
 mod headers;
 pub mod listener;
 mod origins;
+mod readiness;
+mod refusals;
 mod refused;
 mod room;
 
@@ -19,6 +21,8 @@ pub use self::{
     head::{AddressSource, Head},
     headers::{header_text, strip_bearer},
     origins::Origins,
-    refused::{RefusalReason, Refused, to_the_end},
+    readiness::readiness,
+    refusals::{CAUSE_HEADER, Nobody, Reason, Refusals, Remembered},
+    refused::{Refused, to_the_end},
     room::Room,
 };

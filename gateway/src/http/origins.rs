@@ -8,7 +8,7 @@ use url::{Origin, Url};
 
 use super::headers::header_text;
 use crate::{
-    config::{CONSENT_PATH, Config, OAUTH_PATH, RealmConfig, WELL_KNOWN_PATH},
+    config::{CONSENT_PATH, OAUTH_PATH, RealmConfig, WELL_KNOWN_PATH},
     urls::is_loopback,
 };
 
@@ -42,14 +42,14 @@ fn check_origin(headers: &HeaderMap, is_allowed: impl Fn(&HeaderValue) -> bool) 
 }
 
 impl Origins {
-    pub fn new(config: &Config, realm: &RealmConfig, is_local: bool) -> Self {
+    pub fn new(realm: &RealmConfig, is_behind_proxy: bool, is_local: bool) -> Self {
         Self {
             allowed: realm.allowed_origins.iter().map(|origin| origin.0.clone()).collect(),
             for_mcp: realm.mcp_origins.iter().map(|origin| origin.0.clone()).collect(),
             mcp_paths: [realm.mcp_path.0.clone(), realm.signed_in_path()],
             hosts: realm.hosts.iter().map(|host| host.0.clone()).collect(),
             public_url: realm.public_url.as_ref().map(|url| url.0.clone()),
-            is_behind_proxy: config.is_behind_proxy(),
+            is_behind_proxy,
             is_local,
         }
     }

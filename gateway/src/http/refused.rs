@@ -7,17 +7,13 @@ use axum::{
 use lapgate_core::{buffers::NoRoom, refusal::Refusal};
 use lapgate_proto::json::Object;
 
-use super::bodies::json_response;
+use super::{bodies::json_response, refusals::Reason};
 
 /// It names no `resource_metadata` or scope, which would send an MCP client to an OAuth server. Unlike `Basic`,
 /// this scheme makes no browser ask for a password.
 const CHALLENGE: HeaderValue = HeaderValue::from_static(r#"Bearer realm="lapgate""#);
 
 pub struct Refused(pub Refusal);
-
-/// Marks a response as a refusal, for the layer that counts them.
-#[derive(Clone, Copy)]
-pub struct RefusalReason(pub &'static str);
 
 /// Runs `work` in a task of its own, so that a caller who leaves at once cannot leave a revoke half done.
 pub async fn to_the_end<T: Send + 'static, E: From<Refusal> + Send + 'static>(
@@ -43,7 +39,7 @@ impl IntoResponse for Refused {
         };
         let status = StatusCode::from_u16(error.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = json_response(status, body.finish());
-        response.extensions_mut().insert(RefusalReason(refusal.reason()));
+        response.extensions_mut().insert(Reason::from(&refusal));
 
         let headers = response.headers_mut();
         if let Some(seconds) = error.retry_after_seconds {

@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{bail, ensure};
-use jsonwebtoken::{AlgorithmFamily, DecodingKey, Validation, jwk::Jwk};
+use jsonwebtoken::{
+    AlgorithmFamily, DecodingKey, Validation, dangerous::insecure_decode, errors::ErrorKind, jwk::Jwk,
+};
 use lapgate_core::refusal::Refusal;
 use parking_lot::RwLock;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -11,8 +13,8 @@ use serde_json::Value;
 use tokio::{sync::Mutex, time::Instant};
 use url::Url;
 
-use super::credentials::PROVIDER_DOWN;
-use crate::{http::bodies::read_response, outgoing, urls};
+use super::credentials::{PROVIDER_DOWN, Unproven};
+use crate::{config::Reach, http::bodies::read_response, outgoing, urls};
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_JWKS_BYTES: usize = 1024 * 1024;
@@ -46,6 +48,7 @@ pub struct Jwks {
     source: Source,
     issuers: Vec<String>,
     client: reqwest::Client,
+    reach: Reach,
     keys: RwLock<Option<Arc<KeySet>>>,
     /// When the last fetch began.
     fetching: Mutex<Option<Instant>>,
@@ -57,26 +60,54 @@ pub fn texts_in<'a>(claims: &'a Value, name: &str) -> impl Iterator<Item = &'a s
     claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
-/// From the claim of this name, or else from `sub`.
-pub fn uid_in(claims: &Value, name: Option<&str>) -> Option<String> {
-    match claims.get(name.unwrap_or("sub"))? {
-        Value::String(uid) => Some(uid.clone()),
-        Value::Number(uid) => Some(uid.to_string()),
+/// A claim that is one text or a number.
+pub fn text_in(claims: &Value, name: &str) -> Option<String> {
+    match claims.get(name)? {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
         _ => None,
     }
 }
 
+pub fn wrong_audience(named: &Value) -> Unproven {
+    Unproven::rejected("the JWT is for another audience", format!("it names {named}"))
+}
+
+pub fn no_uid(claim: &str) -> Unproven {
+    Unproven::rejected("the JWT has no user's id in its uidClaim", claim)
+}
+
+fn fault_of(token: &str, error: &ErrorKind) -> Unproven {
+    match error {
+        ErrorKind::ExpiredSignature => Unproven::rejected("the JWT has expired", ""),
+        ErrorKind::ImmatureSignature => {
+            Unproven::rejected("the JWT is not valid yet; a clock may be wrong", "")
+        }
+        ErrorKind::MissingRequiredClaim(name) => {
+            Unproven::rejected("the JWT lacks a claim that it needs", name)
+        }
+        // The library has checked the signature by then.
+        ErrorKind::InvalidIssuer => {
+            let claims = insecure_decode::<Value>(token).map(|token| token.claims).unwrap_or_default();
+            Unproven::rejected("the JWT is from another issuer", format!("it names {}", claims["iss"]))
+        }
+        _ => Unproven::rejected("the JWT's signature fits none of the issuer's keys", ""),
+    }
+}
+
 impl Jwks {
-    pub fn new(source: Source, issuers: Vec<String>) -> reqwest::Result<Self> {
+    pub fn new(source: Source, issuers: Vec<String>, reach: &Reach) -> anyhow::Result<Self> {
         let (Source::At(url) | Source::Discovered(url)) = &source;
-        let client = outgoing::http(url).timeout(FETCH_TIMEOUT).build()?;
-        Ok(Self { source, issuers, client, keys: RwLock::default(), fetching: Mutex::default() })
+        reach.check_host(url)?;
+        let (client, reach) = (outgoing::shared_http(url)?, reach.clone());
+        Ok(Self { source, issuers, client, reach, keys: RwLock::default(), fetching: Mutex::default() })
     }
 
     /// The claims of a token whose signature, issuer and times are good. Its audience is for the caller to check.
     /// `asked` is when the request came.
-    pub async fn claims(&self, token: &str, asked: Instant) -> Result<Option<Value>, Refusal> {
-        let Ok(header) = jsonwebtoken::decode_header(token) else { return Ok(None) };
+    pub async fn claims(&self, token: &str, asked: Instant) -> Result<Value, Unproven> {
+        let header = jsonwebtoken::decode_header(token)
+            .map_err(|_| Unproven::rejected("the credential is no JWT", ""))?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&self.issuers);
         validation.set_required_spec_claims(&["exp", "iss"]);
@@ -84,11 +115,16 @@ impl Jwks {
         // The library knows no claim for it but `aud`.
         validation.validate_aud = false;
 
-        let keys = self.keys_for(&header.kid, asked).await?;
-        let mut named = keys.named(&header.kid);
-        Ok(named
-            .find_map(|key| jsonwebtoken::decode::<Value>(token, key, &validation).ok())
-            .map(|token| token.claims))
+        let mut fault = ErrorKind::InvalidSignature;
+        for key in self.keys_for(&header.kid, asked).await?.named(&header.kid) {
+            match jsonwebtoken::decode::<Value>(token, key, &validation).map_err(|error| error.into_kind()) {
+                Ok(token) => return Ok(token.claims),
+                // Another key may be the one.
+                Err(ErrorKind::InvalidSignature | ErrorKind::InvalidAlgorithm) => {}
+                Err(other) => fault = other,
+            }
+        }
+        Err(fault_of(token, &fault))
     }
 
     /// The cached keys, fetched anew when they are old or lack this id, as they do after a rotation.
@@ -111,7 +147,11 @@ impl Jwks {
             *last_fetch = Some(Instant::now());
             match self.fetch().await {
                 Ok(keys) => *self.keys.write() = Some(Arc::new(keys)),
-                Err(error) => tracing::warn!(error = format!("{error:#}"), "cannot fetch the JWKS"),
+                Err(error) => tracing::warn!(
+                    issuer = self.issuers.first(),
+                    error = format!("{error:#}"),
+                    "cannot fetch the JWKS"
+                ),
             }
         }
         let usable = |keys: &Arc<KeySet>| {
@@ -121,7 +161,9 @@ impl Jwks {
     }
 
     async fn get<T: DeserializeOwned>(&self, url: Url, what: &str) -> anyhow::Result<T> {
-        let response = self.client.get(url).send().await?;
+        // An issuer's metadata may name any host.
+        self.reach.check_host(&url)?;
+        let response = self.client.get(url).timeout(FETCH_TIMEOUT).send().await?;
         ensure!(response.status().is_success(), "{what} answered {}", response.status());
         Ok(serde_json::from_slice(&read_response(response, MAX_JWKS_BYTES).await?)?)
     }

@@ -1,14 +1,12 @@
 //! The original's cookie: `<uid>.<base64url of HMAC-SHA-256 over the uid>`.
 
-use std::env;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use aws_lc_rs::hmac;
 use axum::http::HeaderMap;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 
-use super::cookies;
-use crate::config::{SignedCookieConfig, environment::read_secret_file};
+use super::{cookies, credentials::Unproven};
+use crate::config::{Reach, SignedCookieConfig};
 
 const MIN_KEY_LENGTH: usize = 32;
 
@@ -18,14 +16,8 @@ pub struct SignedCookie {
 }
 
 impl SignedCookie {
-    pub fn new(config: &SignedCookieConfig) -> Result<Self> {
-        let variable = config.key_env.as_deref().unwrap_or_default();
-        let key = match &config.key_file {
-            Some(path) => read_secret_file(path)?,
-            None => env::var(variable)
-                .ok()
-                .with_context(|| format!("the variable {variable}, named by keyEnv, is not set"))?,
-        };
+    pub fn new(config: &SignedCookieConfig, reach: &Reach) -> Result<Self> {
+        let key = reach.cookie_key(config)?;
         ensure!(
             key.len() >= MIN_KEY_LENGTH,
             "the cookie's key must have at least {MIN_KEY_LENGTH} characters"
@@ -33,8 +25,18 @@ impl SignedCookie {
         Ok(Self { name: config.name.clone(), key: hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()) })
     }
 
-    pub fn uid(&self, headers: &HeaderMap) -> Option<String> {
-        cookies::readings(headers, &self.name).iter().find_map(|value| self.verified(value))
+    pub fn uid(&self, headers: &HeaderMap) -> Result<String, Unproven> {
+        let readings = cookies::readings(headers, &self.name);
+        if readings.is_empty() {
+            return Err(Unproven::absent("the identity's cookie was not sent", &self.name));
+        }
+        let forged = || {
+            Unproven::rejected(
+                "the cookie's signature is wrong; the app may sign with another key",
+                &self.name,
+            )
+        };
+        readings.iter().find_map(|value| self.verified(value)).ok_or_else(forged)
     }
 
     fn verified(&self, value: &str) -> Option<String> {

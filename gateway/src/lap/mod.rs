@@ -12,7 +12,7 @@ mod wire;
 use std::sync::Arc;
 
 use axum::Router;
-use lapgate_core::replica::RealmServices;
+use lapgate_core::services::RealmServices;
 
 use self::{calls::CallRoutes, grants::PersonGrants, manage::ManagementRoutes, socket::SocketRoute};
 use crate::{

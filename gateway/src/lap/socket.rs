@@ -25,6 +25,8 @@ use crate::{
 };
 
 const PATH: &str = "/agent/ws";
+const NO_UPGRADE: Refusal =
+    Refusal::Invalid("the request asks for no WebSocket; a proxy may have stripped its Upgrade header");
 
 pub struct SocketRoute {
     pub origins: Arc<Origins>,
@@ -50,6 +52,9 @@ impl SocketRoute {
             Ok(response) => return response,
             Err(refusal) => refusal,
         };
+        if let Ok(token) = principal::socket_token(&head, &parts.uri) {
+            route.sockets.note_refused(token, &refusal).await;
+        }
         let (tid, uid) = found.unzip();
         let uid = uid.flatten();
         route.audit.record_refusal(
@@ -73,7 +78,7 @@ impl SocketRoute {
     ) -> Result<Response, Refusal> {
         self.origins.check(&head.headers)?;
         let token = principal::socket_token(head, uri)?;
-        let upgrade = upgrade.ok_or(Refusal::Invalid("this route takes a WebSocket upgrade"))?;
+        let upgrade = upgrade.ok_or(NO_UPGRADE)?;
         let has_journal = uri.query().unwrap_or_default().split('&').any(|pair| pair == "journal=1");
         let handshake = Handshake { token, has_journal, ticket: principal::socket_offer(head, "ticket.") };
         let admitted = self.sockets.admit(handshake, principal::person(head, &self.identity), found).await?;

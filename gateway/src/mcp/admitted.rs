@@ -1,6 +1,6 @@
 //! A tool's call from the gate to its result, whoever makes it.
 
-use lapgate_core::{calls::Pass, refusal::Refusal};
+use lapgate_core::{calls::Pass, refusal::Refusal, refusal_log::Attempt};
 use lapgate_mcp::{
     errors::{Step, ToolError},
     reading::{Reader, Request, Tab},
@@ -52,9 +52,11 @@ impl<'a> Scene<'a> {
         Ok(Admitted { scene: self, holder, step, pass, began, is_for_model: true })
     }
 
-    /// Also counts it: a tool's error leaves with a 200, so the layer that counts refusals does not see it.
+    /// Also counts and logs it: a tool's error leaves with a 200, so its site does not see it.
     pub fn refused(self, holder: &impl Holder, step: Step, refusal: Refusal) -> ToolError {
-        self.endpoint.metrics.note_refusal(self.endpoint.realm, refusal.reason());
+        self.endpoint
+            .refusals
+            .note(&(&refusal).into(), Attempt { endpoint: step.tool(), ..Attempt::default() });
         holder.explain(step, refusal)
     }
 }

@@ -6,20 +6,18 @@ use lapgate_core::{
     audit::Audit,
     calls::Calls,
     relay::Relay,
-    replica::SignInServices,
+    services::SignInServices,
     sessions::{Bindings, Sessions, ToolCalls},
 };
 use lapgate_mcp::{cancel::Cancellations, reading::Budget, server::Server};
 use lapgate_store::Digest;
 
 use crate::{
-    http::{FloodLimit, Origins},
+    http::{FloodLimit, Origins, Refusals},
     oauth::Guard,
-    telemetry::metrics::Metrics,
 };
 
 pub struct Endpoint {
-    pub realm: &'static str,
     /// `None` for the open endpoint.
     pub guard: Option<Guard>,
     pub server: Arc<Server>,
@@ -35,5 +33,5 @@ pub struct Endpoint {
     /// Carries a cancellation to the other replicas.
     pub relay: Arc<Relay>,
     pub cancellations: Arc<Cancellations<Digest>>,
-    pub metrics: Arc<Metrics>,
+    pub refusals: Refusals,
 }

@@ -4,10 +4,13 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use lapgate_core::refusal::Refusal;
+use lapgate_core::{
+    refusal::Refusal,
+    refusal_log::{Cause, without_secrets},
+};
 use lapgate_proto::jsonrpc::{self, INVALID_REQUEST, RpcError, TRANSPORT_ERROR};
 
-use crate::http::{RefusalReason, Refused, bodies::json_response};
+use crate::http::{Reason, Refused, bodies::json_response};
 
 pub enum Rejection {
     Refused(Refusal),
@@ -48,14 +51,18 @@ impl From<RpcError> for Rejection {
 
 impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
-        let mut response = match self {
+        let (mut response, detail) = match self {
             Self::Refused(refusal) => return Refused(refusal).into_response(),
-            Self::Protocol { status, error, id } => json_response(status, error.response(id.as_deref())),
+            Self::Protocol { status, error, id } => {
+                (json_response(status, error.response(id.as_deref())), without_secrets(&error.message))
+            }
             Self::NoSessionId => {
-                json_response(StatusCode::BAD_REQUEST, r#"{"error":"mcp-session-id required"}"#.into())
+                let body = r#"{"error":"mcp-session-id required"}"#.into();
+                (json_response(StatusCode::BAD_REQUEST, body), "it names no session".into())
             }
         };
-        response.extensions_mut().insert(RefusalReason("invalid"));
+        let cause = Cause::new("the request breaks the rules of MCP", detail);
+        response.extensions_mut().insert(Reason { name: "invalid", cause });
         response
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use lapgate_core::{
     caller::plain_name,
@@ -16,7 +16,7 @@ use super::{
     documents::{self, Documents},
     error::OAuthError,
 };
-use crate::config::{SignInConfig, environment};
+use crate::config::{Reach, SignInConfig};
 
 /// Then, signed, the name and each redirect URI on a line of its own. So nothing is stored.
 const REGISTERED_PREFIX: &str = "lgc_";
@@ -51,14 +51,10 @@ fn name_or_none(name: &str) -> String {
 }
 
 impl Clients {
-    pub fn new(config: &SignInConfig, keyring: Arc<Keyring>, realm: &str) -> Result<Self> {
+    pub fn new(config: &SignInConfig, keyring: Arc<Keyring>, realm: &str, reach: &Reach) -> Result<Self> {
         let mut configured = HashMap::new();
         for (id, client) in &config.clients.0 {
-            let read_secret = |variable: &String| {
-                environment::secret(variable)?.with_context(|| {
-                    format!("the variable {variable}, named by clients.{id}.secretEnv, is not set")
-                })
-            };
+            let read_secret = |name: &String| reach.secret(name, &format!("clients.{id}.secretEnv"));
             let secret = client.secret_env.as_ref().map(read_secret).transpose()?;
             let name = name_or_none(client.name.as_ref().unwrap_or(id));
             let redirect_uris = client.redirect_uris.iter().map(|uri| uri.0.clone()).collect();
@@ -67,7 +63,7 @@ impl Clients {
                 (Client { name, redirect_uris, source: Source::Config }, secret.map(Digest::of)),
             );
         }
-        let documents = Documents::new(&config.allowed_clients)?;
+        let documents = Documents::new(&config.allowed_clients, reach)?;
         Ok(Self { keyring, realm: realm.into(), settings: config.settings(), configured, documents })
     }
 

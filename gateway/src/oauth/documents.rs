@@ -1,6 +1,10 @@
 //! Client ID metadata documents: a client's id is the URL of a JSON document that describes it.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use anyhow::{Result, bail, ensure};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -17,6 +21,7 @@ use super::{
     redirect,
 };
 use crate::{
+    config::Reach,
     http::{bodies::read_response, header_text},
     outgoing,
 };
@@ -42,7 +47,7 @@ pub struct Document {
 
 pub struct Documents {
     for_strangers: reqwest::Client,
-    /// By id. The operator has named these, so they may be on a private network, or behind the proxy.
+    /// By id. The operator has named these or granted their hosts, so they may be on a private network, or behind the proxy.
     for_listed: HashMap<String, reqwest::Client>,
     cache: Cache<String, (Instant, Arc<Document>)>,
     fetches: Semaphore,
@@ -83,16 +88,18 @@ impl Document {
 }
 
 impl Documents {
-    pub fn new(allowed_clients: &[String]) -> Result<Self> {
+    pub fn new(allowed_clients: &[String], reach: &Reach) -> Result<Self> {
+        static PUBLIC_ONLY: OnceLock<reqwest::Client> = OnceLock::new();
         let mut for_listed = HashMap::new();
-        for url in allowed_clients.iter().filter_map(|id| url_of(id)) {
-            for_listed.insert(url.to_string(), outgoing::http(&url).timeout(FETCH_TIMEOUT).build()?);
+        for url in
+            allowed_clients.iter().filter_map(|id| url_of(id)).filter(|url| reach.check_host(url).is_ok())
+        {
+            for_listed.insert(url.to_string(), outgoing::shared_http(&url)?);
         }
         Ok(Self {
-            for_strangers: outgoing::http_by(PublicOnly)
-                .timeout(FETCH_TIMEOUT)
-                .pool_max_idle_per_host(0)
-                .build()?,
+            for_strangers: outgoing::once(&PUBLIC_ONLY, || {
+                outgoing::http_by(PublicOnly).pool_max_idle_per_host(0)
+            })?,
             for_listed,
             cache: Cache::new(CACHED_DOCUMENTS),
             fetches: Semaphore::new(MAX_FETCHES),
@@ -133,7 +140,12 @@ impl Documents {
             None if may_be_public(url) => &self.for_strangers,
             None => bail!("its address is not public"),
         };
-        let response = client.get(url.clone()).header(header::ACCEPT, "application/json").send().await?;
+        let response = client
+            .get(url.clone())
+            .timeout(FETCH_TIMEOUT)
+            .header(header::ACCEPT, "application/json")
+            .send()
+            .await?;
         ensure!(response.status() == StatusCode::OK, "it answered {}", response.status());
         Ok((life_of(response.headers()), read_response(response, MAX_BYTES).await?))
     }

@@ -6,10 +6,10 @@ use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use lapgate_core::refusal::Refusal;
+use lapgate_core::{refusal::Refusal, refusal_log::Cause};
 use lapgate_proto::json::Object;
 
-use crate::http::{RefusalReason, Refused, bodies::json_response};
+use crate::http::{Reason, Refused, bodies::json_response};
 
 pub struct OAuthError {
     pub status: StatusCode,
@@ -41,7 +41,7 @@ impl OAuthError {
         *response.status_mut() = self.status;
         let reason = match self.refusal {
             Some(refusal) => {
-                let (reason, refused) = (refusal.reason(), Refused(*refusal).into_response());
+                let (reason, refused) = (Reason::from(&*refusal), Refused(*refusal).into_response());
                 for name in [header::RETRY_AFTER, header::CONNECTION] {
                     response
                         .headers_mut()
@@ -49,10 +49,12 @@ impl OAuthError {
                 }
                 reason
             }
-            None if self.status == StatusCode::NOT_FOUND => "not-found",
-            None => "invalid",
+            None => Reason {
+                name: if self.status == StatusCode::NOT_FOUND { "not-found" } else { "invalid" },
+                cause: Cause::new(self.code, self.description),
+            },
         };
-        response.extensions_mut().insert(RefusalReason(reason));
+        response.extensions_mut().insert(reason);
         response
     }
 }

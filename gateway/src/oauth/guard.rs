@@ -27,9 +27,7 @@ impl Guard {
     pub async fn credential(&self, head: &Head) -> Result<Credential, Refusal> {
         let token = principal::bearer(head).ok_or(Refusal::AuthRequired)?;
         match &self.issuer {
-            Some(issuer) => {
-                issuer.verify(token, &self.resources, &head.headers).await.map(Credential::Vouched)
-            }
+            Some(issuer) => issuer.verify(token, &self.resources, head).await.map(Credential::Vouched),
             None => OAuthSecret::parse(token).map(Credential::Own).ok_or(Refusal::AuthFailed),
         }
     }

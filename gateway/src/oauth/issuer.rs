@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use axum::http::HeaderMap;
 use jiff::Timestamp;
 use lapgate_core::{
     caller::plain_name,
@@ -18,10 +17,11 @@ use tokio::time::Instant;
 
 use super::resources::Resources;
 use crate::{
-    config::SignInConfig,
+    config::{Reach, SignInConfig},
+    http::Head,
     identity::{
-        is_uid,
-        jwks::{FRESH_FOR, Jwks, Source, texts_in, uid_in},
+        Unproven, is_uid,
+        jwks::{FRESH_FOR, Jwks, Source, no_uid, text_in, texts_in, wrong_audience},
     },
     urls,
 };
@@ -35,19 +35,19 @@ const UNKNOWN_URL: Refusal =
 pub struct Issuer {
     pub name: String,
     audience: Option<String>,
-    uid_claim: Option<String>,
+    uid_claim: String,
     jwks: Jwks,
     /// A signature costs more than the rest of a call. Each is kept until its token expires, or the keys may have.
     verified: Cache<Digest, (Instant, Arc<Vouched>)>,
 }
 
 impl Issuer {
-    pub fn new(name: &str, config: &SignInConfig) -> Result<Self> {
+    pub fn new(name: &str, config: &SignInConfig, reach: &Reach) -> Result<Self> {
         Ok(Self {
             name: name.into(),
             audience: config.audience.clone(),
-            uid_claim: config.uid_claim.clone(),
-            jwks: Jwks::new(Source::Discovered(urls::base(name)?), vec![name.into()])?,
+            uid_claim: config.uid_claim.clone().unwrap_or("sub".into()),
+            jwks: Jwks::new(Source::Discovered(urls::base(name)?), vec![name.into()], reach)?,
             verified: Cache::new(CACHED_TOKENS),
         })
     }
@@ -56,7 +56,7 @@ impl Issuer {
         &self,
         token: &str,
         resources: &Resources,
-        headers: &HeaderMap,
+        head: &Head,
     ) -> Result<Arc<Vouched>, Refusal> {
         let (key, now) = (Digest::of(token), Instant::now());
         if let Some((until, vouched)) = self.verified.get(&key)
@@ -64,33 +64,41 @@ impl Issuer {
         {
             return Ok(vouched);
         }
-        let claims = Box::pin(self.jwks.claims(token, now)).await?.ok_or(Refusal::AuthFailed)?;
-        if !self.is_for_us(&claims, resources, headers)? {
-            return Err(Refusal::AuthFailed);
+        let refuse = |unproven| match unproven {
+            Unproven::Nobody(nobody) => {
+                head.credential_note.write(nobody);
+                Refusal::AuthFailed
+            }
+            Unproven::Refused(refusal) => refusal,
+        };
+        let claims = Box::pin(self.jwks.claims(token, now)).await.map_err(refuse)?;
+        if !self.is_for_us(&claims, resources, head)? {
+            return Err(refuse(wrong_audience(&claims["aud"])));
         }
-        let vouched = Arc::new(self.vouched_in(&claims)?);
+        let vouched = Arc::new(self.vouched_in(&claims).map_err(refuse)?);
         let seconds_left = claims["exp"].as_i64().unwrap_or(0).saturating_sub(Timestamp::now().as_second());
         let life = Duration::from_secs(seconds_left.try_into().unwrap_or(0)).min(FRESH_FOR);
         self.verified.insert(key, (now + life, vouched.clone()));
         Ok(vouched)
     }
 
-    fn is_for_us(&self, claims: &Value, resources: &Resources, headers: &HeaderMap) -> Result<bool, Refusal> {
+    fn is_for_us(&self, claims: &Value, resources: &Resources, head: &Head) -> Result<bool, Refusal> {
         let mut audiences = texts_in(claims, "aud");
         if let Some(own) = &self.audience {
             return Ok(audiences.any(|audience| audience == own));
         }
         // Otherwise whoever has a token for another server could name that server in `Host`.
-        let base = resources.origins.base_url(headers)?;
+        let base = resources.origins.base_url(&head.headers)?;
         if !resources.origins.vouches_for(&base) {
             return Err(UNKNOWN_URL);
         }
         Ok(audiences.any(|audience| resources.has(&base, audience)))
     }
 
-    fn vouched_in(&self, claims: &Value) -> Result<Vouched, Refusal> {
-        let uid =
-            uid_in(claims, self.uid_claim.as_deref()).filter(|uid| is_uid(uid)).ok_or(Refusal::AuthFailed)?;
+    fn vouched_in(&self, claims: &Value) -> Result<Vouched, Unproven> {
+        let uid = text_in(claims, &self.uid_claim)
+            .filter(|uid| is_uid(uid))
+            .ok_or_else(|| no_uid(&self.uid_claim))?;
         let words = texts_in(claims, "scope").chain(texts_in(claims, "scp")).flat_map(str::split_whitespace);
         let scope = words.filter_map(Scope::of_word).max().ok_or(Refusal::InsufficientScope)?;
         let id = CLIENT_CLAIMS.iter().find_map(|name| claims[name].as_str()).unwrap_or_default();

@@ -24,7 +24,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
-use lapgate_core::{keyring::Keyring, limiter::Limiter, replica::SignInServices};
+use lapgate_core::{keyring::Keyring, limiter::Limiter, services::SignInServices};
 
 pub use self::guard::Guard;
 use self::{
@@ -32,12 +32,12 @@ use self::{
     resources::Resources, token::TokenRoutes,
 };
 use crate::{
-    config::{OAUTH_PATH, RealmConfig, SignInConfig, WELL_KNOWN_PATH},
+    config::{OAUTH_PATH, Reach, RealmConfig, SignInConfig, WELL_KNOWN_PATH},
     http::{FloodLimit, Origins},
     identity::Identity,
 };
 
-/// One realm's sign-in. It can fail to load, so it is made before anything listens.
+/// One realm's sign-in. It can fail to load, so it is made before its realm is put in force.
 pub struct SignIn {
     resources: Arc<Resources>,
     login_url: Option<String>,
@@ -56,14 +56,15 @@ impl SignIn {
         origins: Arc<Origins>,
         keyring: Arc<Keyring>,
         name: &str,
+        reach: &Reach,
     ) -> Result<Self> {
         ensure!(
             config.issuer.is_none() || config.audience.is_some() || origins.knows_own_name(),
             "an issuer's tokens must name this realm's URL; set the realm's publicUrl or hosts, or signIn.audience"
         );
         let server = match &config.issuer {
-            Some(url) => Server::Other(Arc::new(Issuer::new(url, config)?)),
-            None => Server::BuiltIn(Arc::new(Clients::new(config, keyring, name)?)),
+            Some(url) => Server::Other(Arc::new(Issuer::new(url, config, reach)?)),
+            None => Server::BuiltIn(Arc::new(Clients::new(config, keyring, name, reach)?)),
         };
         let login_url = config.login_url.as_ref().map(|url| url.0.clone());
         Ok(Self { resources: Arc::new(Resources::new(realm, origins)), login_url, server })

@@ -13,12 +13,12 @@ use crate::{
     relay::{self, PING_INTERVAL, PING_TIMEOUT, WINDOW_BYTES},
 };
 
-/// The future ends once the replica is stopping and every stream has closed.
+/// The future ends once the replica is stopping and every stream has closed. `admin` comes with its token.
 pub fn serve(
     replica: &Replica,
     listener: TcpListener,
     tls: Option<ServerTlsConfig>,
-    admin_token: Option<String>,
+    admin: Option<(admin::Service, String)>,
 ) -> Result<impl Future<Output = ()> + use<>> {
     let (reporter, health) = tonic_health::server::health_reporter();
     let reflection = || {
@@ -41,8 +41,8 @@ pub fn serve(
         .add_service(reflection().build_v1alpha()?);
     // The empty name stands for the whole server.
     let mut names = vec![""];
-    if let Some(token) = admin_token {
-        router = router.add_service(admin::service::server(replica, &token));
+    if let Some((service, token)) = admin {
+        router = router.add_service(service.behind(&token));
         names.push(SERVICE_NAME);
     }
     tokio::spawn(report_health(reporter, names, replica.life.clone()));

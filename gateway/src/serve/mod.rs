@@ -14,7 +14,8 @@ pub use self::options::Options;
 
 pub async fn run(options: Options) -> Result<()> {
     let running = start::start(&options, options.load_config()?).await?;
-    for (realm, config) in running.config.each_realm() {
+    for (realm, loaded) in running.in_force.of_file() {
+        let config = &loaded.config;
         if config.allow_anonymous || config.identity.provider_count() > 0 {
             tracing::info!(
                 realm,

@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use crate::{
-    http::OpenConnections,
+    http::{OpenConnections, readiness},
     telemetry::{
         audit::StdoutAudit,
         metrics::{Metrics, Readings},
@@ -44,7 +44,7 @@ pub fn start(listener: TcpListener, ops: Ops) -> Result<()> {
     tokio::spawn(beat(last_beat.clone()));
     let routes = Router::new()
         .route("/healthz", get(liveness).with_state(last_beat))
-        .route("/readyz", get(readiness))
+        .route("/readyz", get(async |State(ops): State<Arc<Ops>>| readiness(&ops.life)))
         .route("/metrics", get(metrics))
         .with_state(Arc::new(ops));
 
@@ -70,17 +70,6 @@ async fn liveness(State(last_beat): State<Arc<Mutex<Instant>>>) -> impl IntoResp
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "hung\n")
-    }
-}
-
-/// An outage of the store does not count: it hits every replica alike, and sockets must stay open.
-async fn readiness(State(ops): State<Arc<Ops>>) -> impl IntoResponse {
-    if ops.life.draining.is_cancelled() {
-        (StatusCode::SERVICE_UNAVAILABLE, "draining\n")
-    } else if ops.life.ready.is_cancelled() {
-        (StatusCode::OK, "ok\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "waiting for the store\n")
     }
 }
 

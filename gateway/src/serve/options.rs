@@ -33,7 +33,7 @@ Secrets come from variables, or from the file that the variable's name plus _FIL
   LAPGATE_REDIS_PASSWORD, LAPGATE_SENTINEL_PASSWORD
 LAPGATE_LOG filters the log (default: info). The standard OTEL_* variables export traces.")]
 pub struct Options {
-    /// A YAML file of realms, identity and quotas
+    /// A YAML file of realms, identity and quotas. Changes to its realms are taken up while it runs
     #[arg(long, env = "LAPGATE_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// Where tabs and assistants connect
@@ -56,6 +56,12 @@ pub struct Options {
     /// Trust this CA (PEM) for Redis, instead of the system's
     #[arg(long, env = "LAPGATE_REDIS_CA", value_name = "FILE")]
     pub redis_ca: Option<PathBuf>,
+    /// Goes before every Redis key, to keep two installations on one Redis apart
+    #[arg(long, env = "LAPGATE_REDIS_PREFIX", value_name = "NAME", value_parser = plain_name)]
+    pub redis_prefix: Option<String>,
+    /// Names this installation, so that another's replicas on the same Redis keys are reported
+    #[arg(long, env = "LAPGATE_INSTALLATION", value_name = "NAME", value_parser = plain_name)]
+    pub installation: Option<String>,
     /// Let pages of the default realm pair without an identity
     #[arg(long, env = "LAPGATE_ALLOW_ANONYMOUS", value_parser = BoolishValueParser::new())]
     pub allow_anonymous: bool,
@@ -94,6 +100,8 @@ impl Options {
             redis: None,
             is_redis_a_flag: false,
             redis_ca: None,
+            redis_prefix: None,
+            installation: None,
             allow_anonymous: false,
             apps: None,
             grpc_tls_cert: None,
@@ -111,14 +119,7 @@ impl Options {
     }
 
     pub fn load_config(&self) -> Result<Config> {
-        let mut config = match &self.config {
-            Some(path) => Config::load(path)?,
-            None => Config::default(),
-        };
-        if self.allow_anonymous || config.realms.0.is_empty() {
-            config.default_realm().allow_anonymous |= self.allow_anonymous;
-        }
-        Ok(config)
+        self.config.as_deref().map_or(Ok(Config::default()), Config::load)
     }
 
     pub fn keyring(&self) -> Result<Keyring> {
@@ -151,6 +152,7 @@ impl Options {
         let mut hooks = RedisHooks::default();
         hooks.credentials =
             Some(Arc::new(move || redis_credentials(ca.as_deref()).map_err(|why| format!("{why:#}"))));
+        hooks.key_prefix = self.redis_prefix.clone().filter(|prefix| !prefix.is_empty());
         hooks.on_failure = Some(metrics.store_failure_observer());
         Ok(Some(RedisStore::with_hooks(options, hooks)?))
     }
@@ -188,6 +190,13 @@ impl Options {
             .map(|it| it.to_string())
             .with_context(|| format!("--grpc-advertise {given:?} is neither HOST:PORT nor an IP address"))
     }
+}
+
+/// Empty counts as unset.
+fn plain_name(text: &str) -> Result<String> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+    ensure!(is_plain && text.len() <= 128, "it may have up to 128 letters, digits and `-_./`");
+    Ok(text.into())
 }
 
 /// Read at start, and again at each dial, since their files may be replaced.

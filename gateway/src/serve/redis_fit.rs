@@ -2,18 +2,20 @@
 
 use std::{sync::Arc, time::Duration};
 
-use lapgate_core::{life::Life, quotas::Quotas};
+use lapgate_core::{life::Life, realms::Realms};
 use lapgate_store::{RedisStore, bytes_at_ceilings};
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 const MIB: u64 = 1024 * 1024;
 
-/// Asks Redis once the replica is ready, and again whenever an override has changed what the quotas need.
-pub async fn watch(redis: Arc<RedisStore>, quotas: Vec<Arc<Quotas>>, life: Life) {
+/// Asks Redis once the replica is ready, and again whenever a realm or an override has changed what the quotas need.
+pub async fn watch(redis: Arc<RedisStore>, realms: Arc<Realms>, life: Life) {
     life.ready.cancelled().await;
     let mut checked = None;
     loop {
-        let of_realms = quotas.iter().map(|quotas| bytes_at_ceilings(&quotas.current()));
+        // It comes first, so that the overrides have been read.
+        tokio::time::sleep(LOOK_INTERVAL).await;
+        let of_realms = realms.ceilings().into_iter().map(|quota| bytes_at_ceilings(&quota));
         let needed = of_realms.fold(0, u64::saturating_add);
         if checked != Some(needed)
             && let Ok(memory) = redis.memory().await
@@ -34,6 +36,5 @@ pub async fn watch(redis: Arc<RedisStore>, quotas: Vec<Arc<Quotas>>, life: Life)
                 );
             }
         }
-        tokio::time::sleep(LOOK_INTERVAL).await;
     }
 }

@@ -1,6 +1,6 @@
 //! A replica that listens, and its end.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use lapgate_core::replica::Replica;
@@ -11,10 +11,13 @@ use tokio::{
 };
 use tracing_appender::non_blocking::WorkerGuard;
 
-use crate::config::Config;
+use crate::realms::InForce;
 
 pub struct Running {
-    pub config: Config,
+    pub in_force: Arc<InForce>,
+    /// `drainMs` and `shutdownTimeoutMs`.
+    pub drain: Duration,
+    pub shutdown_timeout: Duration,
     /// Of the public listener.
     pub address: SocketAddr,
     pub replica: Replica,
@@ -35,8 +38,8 @@ impl Running {
             _ = self.interrupt.recv() => false,
         };
         let began = Instant::now();
-        let spread = Duration::from_millis(if is_deploy { self.config.drain_ms.get() } else { 0 });
-        let limit = Duration::from_millis(self.config.shutdown_timeout_ms.get());
+        let spread = if is_deploy { self.drain } else { Duration::ZERO };
+        let limit = self.shutdown_timeout;
         let stop = async {
             self.replica.drain(spread, began + spread.max(limit * 4 / 5)).await;
             join_all(self.servers).await;

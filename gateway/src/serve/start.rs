@@ -5,11 +5,11 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use lapgate_core::{
     buffers::Buffers,
+    fleet::new_replica_id,
     replica::{Parts, Replica},
 };
 use lapgate_mcp::{apps::Apps, cancel::Cancellations};
-use lapgate_proto::quota::Bounded;
-use lapgate_store::{Accounts, LogStorage, MemoryStore, Readers, Store};
+use lapgate_store::{BackEnd, MemoryStore};
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
     signal::unix::{SignalKind, signal},
@@ -23,10 +23,13 @@ use super::{
     running::Running,
 };
 use crate::{
-    config::Config,
+    admin,
+    config::{Config, Reach},
+    hosts::Hosts,
     http::{OpenConnections, listener},
-    relay::{GrpcNetwork, new_replica_id},
-    sites::{Prepared, Sites},
+    realms::{AppliedRealms, ConfigFile, InForce, load_all},
+    relay::GrpcNetwork,
+    sites::{Loader, Sites},
     telemetry::{audit::StdoutAudit, metrics::Metrics},
 };
 
@@ -41,39 +44,40 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let (keyring, admin_token) = (Arc::new(options.keyring()?), options::admin_token()?);
     let (server_tls, client_tls) = options.grpc_tls()?.unzip();
-    // An address that does not resolve is reported as it is bound.
-    let listen = lookup_host(&options.listen).await.ok().and_then(|mut addresses| addresses.next());
-    let is_local = listen.is_some_and(|address| address.ip().is_loopback());
-    let prepared =
-        Prepared::all(&config, &Arc::new(Apps::load(options.apps.as_deref())?), &keyring, is_local)?;
+    let loader =
+        Loader::new(&config, Apps::load(options.apps.as_deref())?, keyring.clone(), &options.listen).await;
+    let (loader, names_realms) = (Arc::new(loader), !config.realms.0.is_empty());
+    let realms = config.take_realms(options.allow_anonymous);
+    let mcp_path = realms.0.first().map(|(_, realm)| match realm.sign_in {
+        Some(_) => realm.signed_in_path(),
+        None => realm.mcp_path.0.clone(),
+    });
+    let realms = load_all(realms, &Reach::Everything, &loader, &Default::default())?;
     let metrics = Arc::new(Metrics::new());
     let redis = options.redis_store(&metrics)?.map(Arc::new);
-    fit_to_file_limit(&mut config)?;
+    let connections = OpenConnections::new(fit_to_file_limit(config.max_connections.get())?);
 
     let (public_listener, address) = bind("--listen", &options.listen).await?;
     listener::bound_kernel_buffers(&public_listener).context("cannot set the size of socket buffers")?;
     let (grpc_listener, grpc) = bind("--grpc-listen", &options.grpc_listen).await?;
     let (ops_listener, ops) = bind("--ops-listen", &options.ops_listen).await?;
-    let id = new_replica_id(&options.advertised(grpc)?);
+    let installation = options.installation.as_deref().filter(|name| !name.is_empty());
+    let id = new_replica_id(installation, &options.advertised(grpc)?);
 
     let (audit, audit_guard) = config.audit.then(StdoutAudit::start).unzip();
     let audit = audit.map(Arc::new);
     let cancellations = Arc::new(Cancellations::default());
     let buffers = Buffers::new(usize::try_from(config.max_buffered_bytes.get())?);
-    let back_end: Arc<dyn BackEnd> = match &redis {
+    let store: Arc<dyn BackEnd> = match &redis {
         Some(redis) => redis.clone(),
         None => Arc::new(MemoryStore::default()),
     };
-    let replica = Replica::start(Parts {
+    let mut replica = Replica::new(Parts {
         id: id.clone(),
-        realms: config.each_realm().map(|(name, realm)| realm.settings(name)).collect(),
         ping_interval: Duration::from_millis(config.ping_interval_ms.get()),
         keyring,
         buffers: buffers.clone(),
-        store: back_end.clone(),
-        log_storage: back_end.clone(),
-        readers: back_end.clone(),
-        accounts: back_end,
+        store,
         network: Arc::new(GrpcNetwork { tls: client_tls }),
         meter: metrics.clone(),
         audit: audit.clone().map(|audit| audit as _),
@@ -82,50 +86,74 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
             Arc::new(move |request| _ = cancellations.cancel(&request))
         },
     });
-    for realm in &replica.realms {
-        metrics.declare_realm(realm.name);
-    }
 
-    let sites =
-        Sites { config: &config, replica: &replica, metrics: &metrics, cancellations: &cancellations };
-    let connections = OpenConnections::new(config.max_connections.get());
-    let stopping = replica.life.stopping.clone();
+    let hosts = Arc::new(Hosts::new(&config, replica.life.clone(), replica.refusal_log.clone()));
+    let sites = Sites::new(&config, &replica, metrics.clone(), cancellations);
+    let in_force = Arc::new(InForce::new(sites, replica.realms.clone(), hosts.clone()));
+    in_force.set_of_file(realms);
+    let applied = AppliedRealms::follow(&replica, loader.clone(), in_force.clone());
+    replica.join();
+
+    let admin = admin_token.map(|token| (admin::Service::new(&replica, applied, hosts.clone()), token));
     let servers = [
         tokio::spawn(listener::serve(
             public_listener,
-            sites.into_service(prepared),
+            hosts.into_service(),
             connections.clone(),
             buffers.clone(),
-            stopping,
+            Duration::from_millis(config.idle_timeout_ms.get()),
+            replica.life.stopping.clone(),
         )),
-        tokio::spawn(grpc::serve(&replica, grpc_listener, server_tls, admin_token)?),
+        tokio::spawn(grpc::serve(&replica, grpc_listener, server_tls, admin)?),
     ];
-    ops::start(ops_listener, Ops { buffers, life: replica.life.clone(), metrics, connections, audit })?;
+    ops::start(
+        ops_listener,
+        Ops { buffers, life: replica.life.clone(), metrics: metrics.clone(), connections, audit },
+    )?;
     tokio::spawn(return_free_memory());
     let has_peers = redis.is_some();
     if let Some(redis) = redis {
-        let quotas = replica.realms.iter().map(|realm| realm.quotas.clone()).collect();
-        tokio::spawn(redis_fit::watch(redis, quotas, replica.life.clone()));
+        tokio::spawn(redis_fit::watch(redis, replica.realms.clone(), replica.life.clone()));
     }
 
     let url = format!("http://{address}");
-    let mcp = config.each_realm().next().map(|(_, realm)| match realm.sign_in {
-        Some(_) => format!("{url}{}", realm.signed_in_path()),
-        None => format!("{url}{}", *realm.mcp_path),
-    });
+    let mcp = mcp_path.map(|path| format!("{url}{path}"));
     let store = if has_peers { "redis" } else { "embedded" };
     tracing::info!(url, mcp, %grpc, %ops, replica = id, store, "listening");
-    if has_peers && !is_local && grpc.ip().is_loopback() {
+    if has_peers && !loader.is_local && grpc.ip().is_loopback() {
         tracing::warn!(
             "replicas on other machines cannot reach this one's tabs; set --grpc-listen and --grpc-advertise"
         );
     }
-    Ok(Running { config, address, replica, has_peers, servers, terminate, interrupt, audit_guard })
+
+    let drain = Duration::from_millis(config.drain_ms.get());
+    let shutdown_timeout = Duration::from_millis(config.shutdown_timeout_ms.get());
+    if let Some(path) = options.config.clone() {
+        let (allow_anonymous, in_force) = (options.allow_anonymous, in_force.clone());
+        let file = ConfigFile {
+            path,
+            allow_anonymous,
+            started_with: config,
+            names_realms,
+            loader,
+            in_force,
+            metrics,
+        };
+        tokio::spawn(file.watch());
+    }
+    Ok(Running {
+        in_force,
+        drain,
+        shutdown_timeout,
+        address,
+        replica,
+        has_peers,
+        servers,
+        terminate,
+        interrupt,
+        audit_guard,
+    })
 }
-
-trait BackEnd: Store + LogStorage + Readers + Accounts {}
-
-impl<T: Store + LogStorage + Readers + Accounts> BackEnd for T {}
 
 /// The allocator gives memory back only as a side effect of its work, so after a load it would keep all of it.
 async fn return_free_memory() {
@@ -148,13 +176,13 @@ async fn bind(flag: &str, address: &str) -> Result<(TcpListener, SocketAddr)> {
 }
 
 /// Lowers `maxConnections` to what the system allows, so that the excess gets a 503 and Redis still connects.
-fn fit_to_file_limit(config: &mut Config) -> Result<()> {
-    let wanted = config.max_connections.get() + SPARE_FILES;
+fn fit_to_file_limit(max_connections: u64) -> Result<u64> {
+    let wanted = max_connections + SPARE_FILES;
     let allowed = rlimit::increase_nofile_limit(wanted).context("cannot read the limit on open files")?;
-    if allowed < wanted {
-        let connections = allowed.saturating_sub(SPARE_FILES).max(allowed / 2);
-        tracing::info!(open_files = allowed, connections, "the limit on open files lowers maxConnections");
-        config.max_connections = Bounded::new(connections)?;
+    if allowed >= wanted {
+        return Ok(max_connections);
     }
-    Ok(())
+    let connections = allowed.saturating_sub(SPARE_FILES).max(allowed / 2);
+    tracing::info!(open_files = allowed, connections, "the limit on open files lowers maxConnections");
+    Ok(connections)
 }

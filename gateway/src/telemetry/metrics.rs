@@ -12,6 +12,10 @@ use prometheus_client::{
 
 type Labelled<const N: usize, M> = Family<[(&'static str, &'static str); N], M>;
 
+const LEDGER_RESOURCES: [&str; 4] =
+    ["sessions", "unauthenticated_sessions", "resurrectable_sessions", "pairings"];
+const STORED_BYTES: &str = "stored_bytes";
+
 pub struct Metrics {
     registry: Registry,
     calls: Labelled<4, Counter>,
@@ -27,6 +31,7 @@ pub struct Metrics {
     store_duration: Histogram,
     audit_dropped: Counter,
     store_up: Gauge,
+    config_refused: Gauge,
     connections: Gauge,
     buffered: Gauge,
     buffered_peak: Gauge,
@@ -80,6 +85,12 @@ impl Metrics {
                 Counter::default(),
             ),
             store_up: add(r, "store_up", "Whether the store passed its last check", Gauge::default()),
+            config_refused: add(
+                r,
+                "config_refused",
+                "Whether the config file has changed to one that is refused",
+                Gauge::default(),
+            ),
             connections: add(r, "connections", "Open connections on the public listener", Gauge::default()),
             buffered: add(r, "buffered_bytes", "What is claimed of maxBufferedBytes", Gauge::default()),
             buffered_peak: add(r, "buffered_bytes_peak", "The most that has been claimed", Gauge::default()),
@@ -97,6 +108,18 @@ impl Metrics {
         for reason in ["session-capacity", "pairing-capacity", "rate-limited", "busy", "unavailable"] {
             self.refusals.get_or_create_owned(&[("realm", realm), ("reason", reason)]);
         }
+    }
+
+    /// Drops the gauges of a realm that was removed, as an alert on one would never end.
+    pub fn forget_realm(&self, realm: &'static str) {
+        for resource in LEDGER_RESOURCES.into_iter().chain([STORED_BYTES]) {
+            self.quota_used.remove(&[("realm", realm), ("resource", resource)]);
+            self.quota_limit.remove(&[("realm", realm), ("resource", resource)]);
+        }
+    }
+
+    pub fn note_config_refused(&self, is_refused: bool) {
+        self.config_refused.set(is_refused.into());
     }
 
     pub fn note_refusal(&self, realm: &'static str, reason: &'static str) {
@@ -165,18 +188,19 @@ impl Meter for Metrics {
     }
 
     fn note_usage(&self, realm: &'static str, usage: Usage, quota: &Quota) {
-        for (resource, used, limit) in [
-            ("sessions", usage.sessions, quota.max_sessions),
-            ("unauthenticated_sessions", usage.provisional, quota.max_unauthenticated_sessions),
-            ("resurrectable_sessions", usage.resurrectable, quota.max_resurrectable_sessions),
-            ("pairings", usage.pairings, quota.max_pairings),
-        ] {
+        let figures = [
+            (usage.sessions, quota.max_sessions),
+            (usage.provisional, quota.max_unauthenticated_sessions),
+            (usage.resurrectable, quota.max_resurrectable_sessions),
+            (usage.pairings, quota.max_pairings),
+        ];
+        for (resource, (used, limit)) in LEDGER_RESOURCES.into_iter().zip(figures) {
             self.note_quota(realm, resource, used, limit);
         }
     }
 
     fn note_stored_bytes(&self, realm: &'static str, used: u64, limit: u64) {
-        self.note_quota(realm, "stored_bytes", used, limit);
+        self.note_quota(realm, STORED_BYTES, used, limit);
     }
 
     fn note_tabs(&self, realm: &'static str, change: i64) {

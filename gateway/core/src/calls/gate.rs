@@ -6,6 +6,7 @@ use lapgate_store::{
     Bearer, Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid, Wanted,
 };
 
+use super::tiers::Tiers;
 use crate::{
     caller::Caller,
     journal,
@@ -18,6 +19,7 @@ pub struct Gate {
     pub realm: Arc<Realm>,
     pub quotas: Arc<Quotas>,
     pub readers: Arc<dyn Readers>,
+    pub tiers: Tiers,
 }
 
 /// A secret, and the pairing that it seems to belong to.
@@ -53,6 +55,8 @@ pub struct Pass {
     pub(crate) schema: String,
     /// What the door has noted of this reader.
     pub notes: String,
+    /// `None` while the realm has no tiers.
+    tier: Option<Arc<str>>,
     /// The door names them once it has the notes.
     pub caller: Option<Caller>,
     /// For a signed-in call: its user's hash and its grant's id, which were good when it began.
@@ -79,6 +83,10 @@ impl Pass {
         self.located.reader
     }
 
+    pub(super) fn tier(&self) -> &str {
+        self.tier.as_deref().unwrap_or_default()
+    }
+
     /// Whether the socket that it names is of a tab that keeps a journal.
     pub(super) fn leads_to_journal(&self) -> bool {
         self.destination.as_ref().is_some_and(|destination| journal::is_kept_on(destination.owner.socket))
@@ -102,6 +110,7 @@ impl Gate {
             destination: None,
             schema: String::new(),
             notes: String::new(),
+            tier: None,
             caller: None,
             grant: None,
         };
@@ -120,13 +129,16 @@ impl Gate {
     /// Asks the store, and brings the pass up to date. However often it is asked, a call pays once.
     pub(super) async fn check(&self, pass: &mut Pass) -> Result<(), Refusal> {
         self.check_grant(pass).await?;
-        let quota = self.quotas.current();
+        let Located { tid, secret, reader } = pass.located;
+        let (quota, policy) = (self.quotas.current(), self.quotas.policy());
+        if !policy.tiers.is_empty() {
+            pass.tier = Some(Box::pin(self.tiers.of(tid, secret.digest())).await?);
+        }
         let rules = CallRules {
-            rate: quota.call_rate,
-            sliding_ms: self.realm.settings.sliding_ttl_ms,
+            rate: policy.tiers.get(pass.tier()).and_then(|tier| tier.call_rate).unwrap_or(quota.call_rate),
+            sliding_ms: self.realm.settings().sliding_ttl_ms,
             handle_idle_ms: quota.idle_ttl_ms,
         };
-        let Located { tid, secret, reader } = pass.located;
         let (verdict, notes) =
             self.readers.gate_reader(self.realm.key(tid), secret, reader, rules, pass.charge).await?;
         pass.notes = notes;

@@ -3,9 +3,11 @@
 mod early_gate;
 mod gate;
 mod held;
+mod listing;
 mod outcomes;
 mod policy;
 mod sending;
+mod tiers;
 mod trail;
 
 use std::sync::Arc;
@@ -16,8 +18,13 @@ use lapgate_proto::{
 };
 use tokio::time::Instant;
 
-pub use self::gate::{Located, Pass};
-pub(crate) use self::{early_gate::EarlyGate, gate::Gate, policy::Policy, sending::Sender, trail::Trail};
+pub(crate) use self::{
+    early_gate::EarlyGate, gate::Gate, policy::Policy, sending::Sender, tiers::Tiers, trail::Trail,
+};
+pub use self::{
+    gate::{Located, Pass},
+    sending::OWNER_LOST,
+};
 use crate::{
     buffers::Buffer, caller::Caller, meter::Meter, principal::Principal, refusal::Refusal,
     secret_index::SecretIndex, traces,
@@ -27,7 +34,7 @@ pub struct Calls {
     pub(crate) realm: &'static str,
     pub(crate) secrets: Arc<SecretIndex>,
     pub(crate) gate: Arc<Gate>,
-    pub(crate) policy: Policy,
+    pub(crate) policy: Arc<Policy>,
     pub(crate) trail: Trail,
     pub(crate) sender: Arc<Sender>,
     pub(crate) meter: Arc<dyn Meter>,
@@ -51,22 +58,30 @@ impl Calls {
 
     /// The JSON answer.
     pub async fn perform(&self, pass: &mut Pass, call: &Call) -> Result<Buffer, Refusal> {
-        if self.policy.denies(call) {
-            return Ok(Buffer::short(self.policy.deny(pass, call)));
-        }
-        let answer = self.carry_out(pass, call).await?;
-        // What a wait found may have happened after the end of its grant.
+        let mut answer = self.carry_out(pass, call).await.inspect_err(|refusal| {
+            if call.route() == Route::Message {
+                self.audit_failure(pass, call, refusal);
+            }
+        })?;
+        // What a wait found may have happened after the end of its grant, or after the realm was closed.
         if call.may_be_long() && !call.has_effect() {
+            self.policy.check_not_closed()?;
             self.gate.check_grant(pass).await?;
         }
+        self.policy.unlist(pass, call.route(), &mut answer);
         Ok(answer)
     }
 
     async fn carry_out(&self, pass: &mut Pass, call: &Call) -> Result<Buffer, Refusal> {
+        if let Some(answer) = self.policy.turn_down(pass, call)? {
+            return Ok(answer);
+        }
+        if call.variant().is_some() {
+            Box::pin(self.policy.charge(pass, call)).await?;
+        }
         match call {
             Call::Message { timeout, .. } => {
-                let answer = Box::pin(outcomes::send_message(&self.sender, pass, call, *timeout)).await;
-                answer.inspect_err(|refusal| self.audit_failure(pass, call, refusal))
+                Box::pin(outcomes::send_message(&self.sender, pass, call, *timeout)).await
             }
             Call::ConfirmResult { timeout, .. } => {
                 let until = Instant::now() + *timeout;

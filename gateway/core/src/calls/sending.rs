@@ -17,6 +17,7 @@ use uuid::Uuid;
 use super::{
     gate::{Destination, Gate, Pass},
     held::{Found, Held, HeldCalls, Look},
+    policy::Policy,
 };
 use crate::{
     buffers::{Buffer, Buffers, Holder, NoRoom},
@@ -38,13 +39,14 @@ const RESEND_PATIENCE: Duration = Duration::from_secs(15);
 
 const NO_JOURNAL: Refusal =
     Refusal::Invalid("this app's page cannot tell a repeat, so nothing was sent; leave idempotencyKey out");
-const OWNER_LOST: Refusal = Refusal::Unavailable("the replica that holds the tab is not answering");
+pub const OWNER_LOST: Refusal = Refusal::Unavailable("the replica that holds the tab is not answering");
 const TAB_BUSY: Refusal = Refusal::Busy("the tab is behind with the calls that it already has");
 const TOO_MANY_HELD: Refusal = Refusal::Busy("too many calls are waiting for their tabs to reconnect");
 
 pub struct Sender {
     realm: Arc<Realm>,
     gate: Arc<Gate>,
+    policy: Arc<Policy>,
     owners: Arc<Owners>,
     relay: Arc<Relay>,
     buffers: Arc<Buffers>,
@@ -82,12 +84,13 @@ impl Sender {
     pub fn new(
         realm: Arc<Realm>,
         gate: Arc<Gate>,
+        policy: Arc<Policy>,
         owners: Arc<Owners>,
         relay: Arc<Relay>,
         buffers: Arc<Buffers>,
         life: Life,
     ) -> Self {
-        Self { realm, gate, owners, relay, buffers, life, held: HeldCalls::default() }
+        Self { realm, gate, policy, owners, relay, buffers, life, held: HeldCalls::default() }
     }
 
     pub(super) async fn send(&self, pass: &mut Pass, call: &Call) -> Result<Buffer, Refusal> {
@@ -169,6 +172,13 @@ impl Sender {
             sleep_until(deadline.min(now + pause)).await;
             pause = self.held.longest_pause().min(pause * 2);
             self.look_for_tab(&held, pass, delay, now).await?;
+            // The policy may have changed meanwhile. A message that is sent again may have run, and is not denied.
+            if call.has_effect()
+                && !sending.is_resent
+                && let Some(answer) = self.policy.turn_down(pass, call)?
+            {
+                return Ok(answer);
+            }
 
             // A wait has only what is left of its time. An RPC gets all of it, or it would fail in doubt.
             let is_wait = call.quiet_answer().is_some();

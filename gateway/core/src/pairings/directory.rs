@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use lapgate_store::{Digest, Pairing, Roster, RosterEntry, Status, StoreError, Tid};
+use lapgate_store::{Digest, Pairing, PairingRemarks, Roster, RosterEntry, Status, StoreError, Tid};
 
 use crate::{owners::Owners, principal::Person, realm::Realm, refusal::Refusal};
 
@@ -73,13 +73,14 @@ impl Directory {
         self.realm.store.list_roster(self.realm.name(), Roster::User(Digest::of(uid)), after, size).await
     }
 
-    /// The realm's pairings that are not revoked, by expiry, and where the next page starts if this one was full.
+    /// The roster's pairings that are not revoked, by expiry, and where the next page starts if this one was full.
     pub async fn page(
         &self,
+        roster: Roster,
         after: Option<RosterEntry>,
         size: usize,
     ) -> Result<(Vec<Found>, Option<RosterEntry>), StoreError> {
-        let entries = self.realm.store.list_roster(self.realm.name(), Roster::Realm, after, size).await?;
+        let entries = self.realm.store.list_roster(self.realm.name(), roster, after, size).await?;
         let pairings = try_join_all(entries.iter().map(|entry| self.realm.read_pairing(entry.tid))).await?;
         let mut found = Vec::new();
         for (entry, pairing) in entries.iter().zip(pairings) {
@@ -91,5 +92,19 @@ impl Directory {
         }
         let next = if entries.len() == size { entries.last().copied() } else { None };
         Ok((found, next))
+    }
+
+    /// With the reason in words for a tab that has no socket, even if none was stored.
+    pub async fn remarks_on(&self, Found { tid, pairing }: &Found) -> Result<PairingRemarks, StoreError> {
+        let mut remarks = self.realm.remarks.read_remarks(self.realm.key(*tid)).await?;
+        let why = match pairing.status {
+            _ if pairing.owner.is_some() => "",
+            _ if !remarks.absence.is_empty() => &remarks.absence,
+            Status::PendingResume => "its socket ended, and its replica was lost or did not say why",
+            _ => "no socket has reached the gateway with its token",
+        };
+        let grace = if pairing.is_lapsed() { "; its grace is over" } else { "" };
+        remarks.absence = format!("{why}{grace}");
+        Ok(remarks)
     }
 }

@@ -1,9 +1,9 @@
 //! Mint and claim: the two ways to get a token.
 
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 
 use lapgate_store::{
-    Bearer, Digest, Limits, NewPairing, Reservation, Roster, Rotation, Status, StoreError, Tid,
+    Bearer, Digest, Limits, NewPairing, Remark, Reservation, Roster, Rotation, Status, StoreError, Tid,
     UNPAIRED_TTL_MS,
 };
 
@@ -16,7 +16,7 @@ use crate::{
     allocations::{Allocations, Payer},
     audit::{Audit, Subject},
     caller::Caller,
-    principal::Person,
+    principal::{Person, User},
     quotas::Quotas,
     realm::Realm,
     refusal::Refusal,
@@ -62,17 +62,26 @@ pub struct Issued {
 impl Issuer {
     /// Makes a pairing. `origin` is the gateway's own, as the page reached it.
     pub async fn mint(&self, person: &Person, origin: &str) -> Result<Issued, Refusal> {
-        let (settings, uid) = (&self.realm.settings, person.uid());
+        let uid = person.uid();
         let payer = match uid {
             Some(uid) => Payer::User(uid),
-            None if settings.allow_anonymous => Payer::Address(person.address),
+            None if self.realm.settings().allow_anonymous => Payer::Address(person.address),
             None => return Err(Refusal::AuthRequired),
         };
         self.allocations.pay(payer).await?;
         if let Some(uid) = uid {
             self.users.check_not_blocked(uid).await?;
         }
+        self.create(person, origin).await
+    }
 
+    /// As [`Self::mint`], for an administrator's trial, which needs no identity and pays nothing.
+    pub async fn mint_probe(&self, address: IpAddr) -> Result<Issued, Refusal> {
+        self.create(&Person { address, user: None }, "admin").await
+    }
+
+    async fn create(&self, person: &Person, origin: &str) -> Result<Issued, Refusal> {
+        let (settings, uid) = (self.realm.settings(), person.uid());
         let (tid, token) = (Tid::new_v4(), Token::generate());
         let unpaired_ttl_ms = UNPAIRED_TTL_MS.min(settings.token_ttl_ms);
         self.reserve_places(tid, uid, unpaired_ttl_ms).await?;
@@ -87,6 +96,9 @@ impl Issuer {
             self.realm.store.create_pairing(self.realm.key(tid), &new),
             self.secrets.add(tid, new.token, unpaired_ttl_ms),
         )?;
+        if let Some(User { tier: Some(tier), .. }) = &person.user {
+            self.realm.remarks.write_remark(self.realm.key(tid), Remark::Tier, tier).await?;
+        }
         self.audit_issue("mint", person, tid, origin);
         Ok(Issued { token, tid, expires_at })
     }
@@ -168,9 +180,13 @@ impl Issuer {
             return Err(Refusal::NotYours);
         }
         let token = Token::generate();
-        let (new, token_ttl_ms) = (Digest::of(&token), self.realm.settings.token_ttl_ms);
+        let (new, token_ttl_ms) = (Digest::of(&token), self.realm.settings().token_ttl_ms);
         if !self.prolong(Bearer { tid, token: new }, person.uid(), token_ttl_ms).await? {
             return Err(Refusal::NotYours);
+        }
+        if let Some(user) = &person.user {
+            let tier = user.tier.as_deref().unwrap_or_default();
+            self.realm.remarks.write_remark(self.realm.key(tid), Remark::Tier, tier).await?;
         }
         let socket_due_ms = self.realm.grace_for_leaving().ms.max(MIN_SOCKET_DUE_MS);
         let rotation = Rotation { old, new, token_ttl_ms, socket_due_ms };

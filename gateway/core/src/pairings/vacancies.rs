@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lapgate_store::{Pairing, RosterEntry, StoreError};
+use lapgate_store::{Pairing, Roster, RosterEntry, StoreError};
 use tokio::{sync::Mutex, time::Instant};
 
 use super::{
@@ -42,7 +42,7 @@ impl Vacancies {
     }
 
     fn is_abandoned(&self, pairing: &Pairing) -> bool {
-        pairing.is_lapsed() || !pairing.is_alive(self.realm.settings.sliding_ttl_ms)
+        pairing.is_lapsed() || !pairing.is_alive(self.realm.settings().sliding_ttl_ms)
     }
 
     /// Ends the user's oldest abandoned pairing. False if there is none.
@@ -73,7 +73,7 @@ impl Vacancies {
         let mut has_seen_start = false;
         for _ in 0..SEARCHED_PAGES {
             has_seen_start |= search.after.is_none();
-            let (page, next) = self.directory.page(search.after, PAGE_SIZE).await?;
+            let (page, next) = self.directory.page(Roster::Realm, search.after, PAGE_SIZE).await?;
             if let Some(found) = page.into_iter().find(may_go) {
                 self.revoker.revoke(found, By::Other("maxPairings")).await?;
                 return Ok(true);

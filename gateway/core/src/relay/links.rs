@@ -3,8 +3,14 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::Context;
-use futures_util::{StreamExt, stream};
-use lapgate_proto::{quota::Rate, relay::Request};
+use futures_util::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use lapgate_proto::{
+    quota::Rate,
+    relay::{Request, Response},
+};
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
@@ -44,16 +50,28 @@ impl Links {
         self.by_replica.write().entry(replica.to_owned()).or_insert_with(open).clone()
     }
 
+    async fn dial(
+        &self,
+        replica: &str,
+        requests: BoxStream<'static, Request>,
+    ) -> anyhow::Result<BoxStream<'static, Response>> {
+        let proofs = self.keyring.sign_with_all(Purpose::Relay, replica.as_bytes()).collect();
+        let dialling = self.network.dial(replica, proofs, requests);
+        tokio::time::timeout(DIAL_TIMEOUT, dialling).await.context("no answer in time").flatten()
+    }
+
+    /// Whether a new link would be accepted.
+    pub(crate) async fn try_dial(&self, replica: &str) -> anyhow::Result<()> {
+        self.dial(replica, stream::empty().boxed()).await.map(drop)
+    }
+
     /// The life of one link.
     async fn run(self: Arc<Self>, replica: String, link: Arc<Link>, queued: mpsc::Receiver<Request>) {
         // Requests stay queued until the peer has accepted the link, so a failed dial has sent none.
         let (release, released) = oneshot::channel();
         let requests =
             stream::once(released).flat_map(|queued| stream::iter(queued).flat_map(ReceiverStream::new));
-        let proofs = self.keyring.sign_with_all(Purpose::Relay, replica.as_bytes()).collect();
-        let dialling = self.network.dial(&replica, proofs, requests.boxed());
-        let dialled =
-            tokio::time::timeout(DIAL_TIMEOUT, dialling).await.context("no answer in time").flatten();
+        let dialled = self.dial(&replica, requests.boxed()).await;
         link.note_dialled(dialled.is_ok());
 
         match dialled {

@@ -14,7 +14,7 @@ use tracing::Instrument;
 use self::link::AnswerRoom;
 pub use self::{
     answering::{Answerer, Answers, OnCancel},
-    network::Network,
+    network::{Network, Unproven},
 };
 pub(crate) use self::{link::Delivery, links::Links};
 use crate::{

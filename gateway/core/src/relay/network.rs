@@ -6,6 +6,11 @@ use lapgate_proto::relay::{Request, Response};
 
 use crate::keyring::Signature;
 
+/// How a dial fails when the peer accepts none of its proofs.
+#[derive(Debug, thiserror::Error)]
+#[error("the cluster secrets differ, or another replica has its address now")]
+pub struct Unproven;
+
 #[async_trait]
 pub trait Network: Send + Sync {
     /// Hands `proofs` and `requests` to the peer's [`Answerer`](super::Answerer), and returns once it has

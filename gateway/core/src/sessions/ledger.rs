@@ -161,7 +161,7 @@ impl Sessions {
             Ok(false) => {}
             Err(refusal) => {
                 self.audit.record_refusal(client.address, Subject::default(), refusal, |detail| {
-                    let detail = detail.value("endpoint", &self.realm.settings.mcp_path);
+                    let detail = detail.value("endpoint", &self.realm.settings().mcp_path);
                     match refusal {
                         Refusal::RateLimited { .. } => detail.value("reason", "resurrect"),
                         _ => detail.value("resurrect", true),
@@ -270,7 +270,7 @@ impl Sessions {
 
     fn audit_refusal(&self, client: Client, refusal: &Refusal) {
         self.audit.record_refusal(client.address, Subject::default(), refusal, |detail| {
-            detail.value("endpoint", &self.realm.settings.mcp_path)
+            detail.value("endpoint", &self.realm.settings().mcp_path)
         });
     }
 }

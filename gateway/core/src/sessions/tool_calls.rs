@@ -74,7 +74,8 @@ impl ToolCalls {
             return Ok(());
         }
         let pairing = self.realm.read_pairing(bearer.tid).await?;
-        if pairing.is_some_and(|pairing| pairing.accepts(bearer.token, self.realm.settings.sliding_ttl_ms)) {
+        if pairing.is_some_and(|pairing| pairing.accepts(bearer.token, self.realm.settings().sliding_ttl_ms))
+        {
             return Ok(());
         }
         self.sessions.demote(bearer).await

@@ -187,7 +187,7 @@ impl Assistants {
         id: &str,
         hash: Digest,
     ) -> Result<Grant, Refusal> {
-        let allows = |client: &ClientInfo| self.realm.settings.allows_client(&client.id);
+        let allows = |client: &ClientInfo| self.realm.settings().allows_client(&client.id);
         let stored = account.grant.as_deref().and_then(Grant::parse);
         match (&visit.credential, stored) {
             (Credential::Own(_), Some(grant))
@@ -264,7 +264,7 @@ impl Assistants {
 
     fn record_refusal(&self, address: IpAddr, subject: Subject<'_>, refusal: &Refusal) {
         self.audit.record_refusal(address, subject, refusal, |detail| {
-            detail.value("endpoint", format!("{}/me", self.realm.settings.mcp_path))
+            detail.value("endpoint", format!("{}/me", self.realm.settings().mcp_path))
         });
     }
 }

@@ -159,7 +159,7 @@ impl Connections {
         secret: Digest,
         connection: &Connection,
     ) -> Result<(), Refusal> {
-        self.write(assistant, list, secret, &connection.text(), self.realm.settings.token_ttl_ms).await
+        self.write(assistant, list, secret, &connection.text(), self.realm.settings().token_ttl_ms).await
     }
 
     async fn write(

@@ -174,7 +174,7 @@ impl Grants {
 
     /// Whether a grant that is ended here stays ended. An issuer would just give its client another token.
     pub fn are_revocable(&self) -> bool {
-        !self.realm.settings.sign_in.as_ref().is_some_and(|sign_in| sign_in.has_issuer)
+        !self.realm.settings().sign_in.as_ref().is_some_and(|sign_in| sign_in.has_issuer)
     }
 
     /// False if there was none to end.

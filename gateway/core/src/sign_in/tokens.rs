@@ -139,7 +139,7 @@ impl Tokens {
             if read.grant.client.id != client_id {
                 return Err(TokenError::InvalidGrant("it was issued to another client"));
             }
-            if !self.realm.settings.allows_client(client_id) {
+            if !self.realm.settings().allows_client(client_id) {
                 return Err(TokenError::InvalidGrant("this client is no longer allowed"));
             }
             match standing(&secret, &how, keys, &read)? {

@@ -29,6 +29,7 @@ pub enum Ending {
     Moved,
     /// `recheckIdentityMs` has passed. The tab proves who its person is by coming back.
     Unproven,
+    RealmRemoved,
     Replaced,
     Expired,
     Revoked,
@@ -55,9 +56,21 @@ impl Ending {
             Self::NoRoom => (1013, "no memory to spare for this hello; try again later"),
             Self::Moved => (1012, "reconnect"),
             Self::Unproven => (1012, "reconnect, to prove who is signed in"),
+            Self::RealmRemoved => (1012, "this app was removed from the gateway"),
             Self::Replaced => (4001, "replaced by a newer socket"),
             Self::Expired => (4002, "the token has expired"),
             Self::Revoked => (1000, "revoked"),
+        }
+    }
+
+    /// Why the tab is not connected, for an administrator. Past 64 bytes, Redis would store a pairing less compactly.
+    pub(super) fn absence(self) -> &'static str {
+        match self {
+            Self::Left => "the tab closed its socket, or the connection broke",
+            Self::Interrupted => "the page was left or reloaded, or the connection broke",
+            Self::Moved => "the gateway moved it, and it has not come back",
+            Self::Unproven => "its identity was due for a recheck, and it has not come back",
+            _ => self.close_frame().1,
         }
     }
 
@@ -72,6 +85,7 @@ impl Ending {
             | Self::Stalled
             | Self::Moved
             | Self::Unproven
+            | Self::RealmRemoved
             | Self::Replaced => FailureKind::Moved,
             Self::Oversize => FailureKind::TooLarge,
             Self::Revoked => FailureKind::Revoked,
@@ -93,7 +107,9 @@ impl Ending {
             | Self::TooOld
             | Self::NoRoom
             | Self::Expired => Some(realm.grace_for_leaving()),
-            Self::Oversize | Self::Silent | Self::Stalled | Self::Moved => Some(realm.grace_for_moving()),
+            Self::Oversize | Self::Silent | Self::Stalled | Self::Moved | Self::RealmRemoved => {
+                Some(realm.grace_for_moving())
+            }
             // The person may need time to sign in again, and no call should wait for that.
             Self::Unproven => Some(Grace { moving: false, ..realm.grace_for_moving() }),
             Self::Replaced | Self::Revoked => None,

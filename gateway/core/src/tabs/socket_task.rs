@@ -233,7 +233,9 @@ async fn settle(tab: &Tab, ending: Option<Ending>) -> Result<(), StoreError> {
         && let Some(grace) = ending.grace(realm)
     {
         let key = realm.key(tab.bearer.tid);
-        realm.store.detach_tab_holding_calls(key, tab.socket, grace, ending.hold_ms()).await?;
+        if realm.store.detach_tab_holding_calls(key, tab.socket, grace, ending.hold_ms()).await? {
+            realm.note_absence(tab.bearer.tid, ending.absence()).await;
+        }
     }
     saved
 }

@@ -66,6 +66,10 @@ impl Tab {
         Self { socket, bearer, uid, services, state, records }
     }
 
+    pub fn realm(&self) -> &'static str {
+        self.services.realm.name()
+    }
+
     pub fn frame_room(&self) -> FrameRoom {
         FrameRoom { buffers: self.services.buffers.clone(), tid: self.bearer.tid }
     }
@@ -102,7 +106,7 @@ impl Tab {
 
     /// How long the socket may last before its person must prove who they are again.
     pub(super) fn proof_life(&self) -> Option<Duration> {
-        let ms = self.services.realm.settings.recheck_identity_ms;
+        let ms = self.services.realm.settings().recheck_identity_ms;
         if ms > 0 && self.uid.is_some() { Some(Duration::from_millis(ms)) } else { None }
     }
 
@@ -135,7 +139,7 @@ impl Tab {
         let ending = match pairing {
             None => Ending::Expired,
             Some(pairing) if pairing.token.is_none() => Ending::Revoked,
-            Some(pairing) if !pairing.accepts(self.bearer.token, realm.settings.sliding_ttl_ms) => {
+            Some(pairing) if !pairing.accepts(self.bearer.token, realm.settings().sliding_ttl_ms) => {
                 Ending::Expired
             }
             Some(pairing) if pairing.owner.as_ref().is_some_and(|owner| owner.socket == self.socket) => {

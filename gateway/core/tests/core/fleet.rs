@@ -11,15 +11,17 @@ use lapgate_core::{
     principal::{Person, Principal, User},
     realm::{Settings, SignInSettings},
     refusal::Refusal,
-    replica::{Parts, RealmServices, Replica},
+    replica::{Parts, Replica},
     secret::Token,
+    services::RealmServices,
     sockets::Handshake,
 };
 use lapgate_proto::{
     lap::{Call, Route},
     quota::{Quota, QuotaSpec},
+    quota_keys::QuotaKeys,
 };
-use lapgate_store::{ManualClock, MemoryStore, PairingKey, QuotaWrite, Status, Usage};
+use lapgate_store::{ManualClock, MemoryStore, PairingKey, Status, Usage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::{
@@ -49,6 +51,7 @@ pub struct Fleet {
 pub struct Node {
     pub id: &'static str,
     pub replica: Replica,
+    realm: RealmServices,
     pub buffers: Arc<Buffers>,
     network: Arc<Channels>,
     sockets: Mutex<JoinSet<()>>,
@@ -111,7 +114,7 @@ impl Fleet {
             name: "shop",
             allow_anonymous: true,
             deny_message_types: Vec::new(),
-            quota: self.quota,
+            quota: QuotaKeys { budgets: self.quota, ..QuotaKeys::default() },
             sliding_ttl_ms: 0,
             pairing_grace_ms: 60_000,
             token_ttl_ms: 86_400_000,
@@ -121,24 +124,23 @@ impl Fleet {
             sign_in: Some(SignInSettings::default()),
         };
         let buffers = Buffers::new(16 * 1024 * 1024);
-        let replica = Replica::start(Parts {
+        let mut replica = Replica::new(Parts {
             id: id.into(),
-            realms: vec![settings],
             ping_interval: seconds(20),
             keyring: self.keyring.clone(),
             buffers: buffers.clone(),
             store: self.store.clone(),
-            log_storage: self.store.clone(),
-            readers: self.store.clone(),
-            accounts: self.store.clone(),
             network: self.network.clone(),
             meter: Arc::new(NoMeter),
             audit: Some(self.audit.clone()),
             on_cancel: Arc::new(|_| {}),
         });
         self.network.listen(id, replica.answerer.clone());
+        let realm = replica.realms.put(settings);
+        replica.join();
         replica.life.ready.cancelled().await;
-        Node { id, replica, buffers, network: self.network.clone(), sockets: Mutex::default() }
+        realm.quotas.catch_up().await;
+        Node { id, replica, realm, buffers, network: self.network.clone(), sockets: Mutex::default() }
     }
 
     /// Two replicas, and a tab on the first.
@@ -166,7 +168,7 @@ impl Fleet {
 
 impl Node {
     pub fn realm(&self) -> &RealmServices {
-        &self.replica.realms[0]
+        &self.realm
     }
 
     pub async fn mint(&self) -> Issued {
@@ -174,14 +176,14 @@ impl Node {
     }
 
     pub async fn mint_as(&self, uid: Option<&str>) -> Result<Issued, Refusal> {
-        let user = uid.map(|uid| User { uid: uid.into(), on_socket: false });
+        let user = uid.map(|uid| User { uid: uid.into(), on_socket: false, tier: None });
         self.realm().issuer.mint(&Person { user, ..ANONYMOUS }, "http://shop").await
     }
 
     /// As the admin API does it.
     pub async fn override_quota(&self, keys: Value) {
-        let spec = Some(serde_json::from_value(keys).unwrap());
-        self.realm().quotas.write(&QuotaWrite { spec, owner: String::new(), force: true }).await.unwrap();
+        let keys = Some(serde_json::from_value(keys).unwrap());
+        self.realm().quotas.write(keys, String::new(), true).await.unwrap();
     }
 
     pub async fn revoke(&self, pairing: &Issued) {

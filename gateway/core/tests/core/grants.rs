@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use lapgate_core::{
     refusal::Refusal,
-    replica::SignInServices,
+    services::SignInServices,
     sign_in::{
         ClientInfo, Consent, Credential, OAuthSecret, Redemption, Scope, TokenError, TokenPair, Visit,
     },
