@@ -26,12 +26,10 @@ export const ADMIN_TOKEN = 'an-admin-token-for-tests-only'
 const UNLIMITED = { allocateRate: '1000000/second', callRate: '1000000/second' }
 
 /** @param {GatewayOptions} options */
-function configFile({ config, realm, quota }) {
+function configText({ config, realm, quota }) {
   const defaultRealm = { allowAnonymous: true, quota: { ...UNLIMITED, ...quota }, ...realm }
-  const file = join(tempDir(), 'lapgate.json')
   const realms = { default: defaultRealm, ...config?.realms }
-  writeFileSync(file, JSON.stringify({ floodRate: '1000000/second', drainMs: 500, ...config, realms }))
-  return file
+  return JSON.stringify({ floodRate: '1000000/second', drainMs: 500, ...config, realms })
 }
 
 /** Runs the `lapgate` command to its end. @param {string[]} args @param {Parameters<typeof run>[2]} [options] */
@@ -51,6 +49,7 @@ export class Gateway {
   redisLink
   /** The link by which its peers reach it, in a fleet with `links`. @type {import('./link.js').Link | undefined} */
   relayLink
+  configFile = join(tempDir(), 'lapgate.json')
   #owner
   #options
   /** @type {Child[]} */
@@ -101,8 +100,9 @@ export class Gateway {
   /** Starts it on its own ports. @param {GatewayOptions} [changes] replace options; `env` is merged */
   async start(changes = {}) {
     const options = (this.#options = { ...this.#options, ...changes, env: { ...this.#options.env, ...changes.env } })
+    writeFileSync(this.configFile, configText(options))
     const env = {
-      LAPGATE_CONFIG: configFile(options),
+      LAPGATE_CONFIG: this.configFile,
       LAPGATE_LISTEN: `${LOOPBACK}:${this.ports.http}`,
       LAPGATE_GRPC_LISTEN: this.grpc,
       LAPGATE_OPS_LISTEN: `${LOOPBACK}:${this.ports.ops}`,
@@ -116,6 +116,11 @@ export class Gateway {
     this.id = (await child.until(listening, 'the gateway listened')).replica
     if (options.ready !== false) await child.until(() => this.isReady(), 'the gateway was ready')
     return this
+  }
+
+  /** Rewrites its config file while it runs. @param {GatewayOptions} changes replace options */
+  reconfigure(changes) {
+    writeFileSync(this.configFile, configText((this.#options = { ...this.#options, ...changes })))
   }
 
   /** Stops it if it runs, and starts it again. @param {GatewayOptions} [changes] */

@@ -5,7 +5,9 @@ import { once } from 'node:events'
 import http from 'node:http'
 import { test } from 'node:test'
 import { McpSession, get, lap, mint, openTab, startGateway, times, until } from '../../harness/index.js'
-import { CLAIMED, bearer, encoded, failing, inSeconds, publishing, signingKey, startProvider } from './providers.js'
+import {
+  CLAIMED, COOKIE_KEY as KEY, bearer, encoded, failing, inSeconds, publishing, signed, signingKey, startProvider,
+} from './providers.js'
 import { comeBackLater, fails, manage, tabFor, upgradeRefusal } from './support.js'
 
 const startWith = (t, identity, { allowAnonymous = false, env } = {}) =>
@@ -33,8 +35,6 @@ async function socketIsOwnerOnly(t, { url }, owner, stranger) {
 }
 
 test("signedCookie takes the original's format", async (t) => {
-  const KEY = 'a-cookie-key-for-tests-only-0123456789'
-  const signed = (uid, key = KEY) => `${uid}.${createHmac('sha256', key).update(uid).digest('base64url')}`
   const cookie = (value) => ({ cookie: `theme=dark; uid=${value}; other=1` })
   const gateway = await startWith(
     t,

@@ -1,5 +1,5 @@
 // Stand-ins for identity providers.
-import { generateKeyPairSync, sign } from 'node:crypto'
+import { createHmac, generateKeyPairSync, sign } from 'node:crypto'
 import http from 'node:http'
 import { LOOPBACK, listen } from '../../harness/index.js'
 
@@ -9,6 +9,10 @@ export async function startProvider(t, answer) {
   const server = http.createServer((request, response) => (provider.requests++, provider.answer(request, response)))
   return Object.assign(provider, { url: `http://${LOOPBACK}:${await listen(t, server)}/` })
 }
+
+export const COOKIE_KEY = 'a-cookie-key-for-tests-only-0123456789'
+/** The value of a `signedCookie`. */
+export const signed = (uid, key = COOKIE_KEY) => `${uid}.${createHmac('sha256', key).update(uid).digest('base64url')}`
 
 export const CLAIMED = { issuer: 'https://id.example.com', audience: 'lapgate' }
 const ALGORITHMS = { RS256: ['rsa', { modulusLength: 2048 }], ES256: ['ec', { namedCurve: 'P-256' }] }

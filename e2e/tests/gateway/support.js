@@ -1,8 +1,8 @@
 // What the gateway's tests share. A `site` is one gateway on the embedded store, or a fleet on Redis.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { isDeepStrictEqual } from 'node:util'
-import { McpSession, Tab, request, startFleet, startGateway, times, until } from '../../harness/index.js'
+import { inspect, isDeepStrictEqual } from 'node:util'
+import { ADMIN_TOKEN, McpSession, Tab, output, request, startFleet, startGateway, times, tool, until } from '../../harness/index.js'
 import { fails, rejection } from '../wire/support.js'
 
 export { REMOVE, fails, is, toolFails, unknownToken } from '../wire/support.js'
@@ -70,4 +70,19 @@ export function auditLine(site, event, detail = {}, outer = {}) {
   return until(() => site.audit.find(matches), `${event} ${JSON.stringify({ detail, ...outer })}`).catch((error) =>
     assert.fail(`${error.message} in\n${site.output}`),
   )
+}
+
+/** Waits for a log line, on any replica, whose fields equal or match these. */
+export function logLine(site, fields) {
+  const fits = (line) =>
+    Object.entries(fields).every(([key, want]) => (want instanceof RegExp ? want.test(line[key]) : want === line[key]))
+  const find = () => (site.replicas ?? [site]).flatMap(({ logs }) => logs).find(fits)
+  return until(find, 'the log line').catch((error) => assert.fail(`${error.message} ${inspect(fields)} in\n${site.output}`))
+}
+
+/** One call of the admin API, by grpcurl. */
+export async function adminCall(gateway, method, message = {}) {
+  const flags = ['-plaintext', '-emit-defaults', '-H', `authorization: Bearer ${ADMIN_TOKEN}`, '-d', '@']
+  const input = JSON.stringify(message)
+  return JSON.parse(await output(tool('grpcurl'), [...flags, gateway.grpc, `lapgate.admin.v1.Admin/${method}`], { input }))
 }
