@@ -233,9 +233,13 @@ fn for_all<'a, K: 'a>(resources: impl IntoIterator<Item = &'a Arc<K>>, verdict: 
 
 /// The realms whose usage a status needs now.
 fn to_sample<K: Managed>(findings: &[Finding<K>], is_due: bool) -> impl Iterator<Item = &str> {
+    // A new message means that a ceiling has moved.
+    let has_changed = |Finding { resource, verdict, .. }: &Finding<K>| {
+        !resource.was_applied() || resource.ready().is_some_and(|ready| ready.message != verdict.message)
+    };
     let needy = findings
         .iter()
-        .filter(move |finding| finding.verdict.is_applied() && (is_due || !finding.resource.was_applied()));
+        .filter(move |finding| finding.verdict.is_applied() && (is_due || has_changed(finding)));
     needy.map(|finding| finding.resource.realm()).filter(|realm| *realm != EVERY_REALM)
 }
 

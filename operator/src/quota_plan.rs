@@ -42,7 +42,7 @@ pub struct Claims<'a> {
 
 #[derive(Debug, PartialEq)]
 pub enum Write {
-    Set(SetQuotaRequest),
+    Set(Box<SetQuotaRequest>),
     Clear(ClearQuotaRequest),
 }
 
@@ -196,12 +196,12 @@ fn set(current: &RealmQuota, owner: String, keys: &QuotaKeys, is_ours: bool) -> 
     }
     // A successor takes over in one write, so that the configured quota never shows in between.
     let force = is_ours && current.owner != owner;
-    Some(Write::Set(SetQuotaRequest {
+    Some(Write::Set(Box::new(SetQuotaRequest {
         realm: current.realm.clone(),
         overrides: Some(overrides),
         owner,
         force,
-    }))
+    })))
 }
 
 fn clear(current: &RealmQuota) -> Write {
@@ -253,7 +253,7 @@ mod tests {
 
     fn sets(owner: &str, max_sessions: u32, force: bool) -> Option<Write> {
         let RealmQuota { realm, overrides, owner, .. } = shop(owner, Some(max_sessions));
-        Some(Write::Set(SetQuotaRequest { realm, overrides, owner, force }))
+        Some(Write::Set(Box::new(SetQuotaRequest { realm, overrides, owner, force })))
     }
 
     #[test]

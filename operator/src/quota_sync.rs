@@ -63,7 +63,7 @@ async fn take(
             gateway.clear(request.clone()).await?;
             info!(realm = request.realm, owner = request.owner, "returned to the configured quota");
         }
-        Some(Write::Set(request)) => match (gateway.set(request.clone()).await, &mut finding) {
+        Some(Write::Set(request)) => match (gateway.set((*request).clone()).await, &mut finding) {
             (Ok(_), Some(finding)) => finding.is_restored = is_as_before && finding.resource.was_applied(),
             (Ok(_), None) => info!(realm = request.realm, "held under its ceiling by an override"),
             (Err(error), _) if error.code() != Code::InvalidArgument => return Err(error),

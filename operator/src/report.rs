@@ -54,7 +54,7 @@ impl Reporter {
                 warn!(kind = %K::kind(&()), namespace, resource = resource.name_any(), error, "cannot write a status");
             }
         };
-        stream::iter(findings).for_each_concurrent(CONCURRENT_WRITES, |finding| report_one(finding)).await;
+        stream::iter(findings).for_each_concurrent(CONCURRENT_WRITES, report_one).await;
     }
 
     /// Writes the status if it differs, and an Event if the Ready condition does.

@@ -104,7 +104,7 @@ async fn read_all(client: &Client, resource: &AgentRealm) -> kube::Result<Result
             Ok(secret) => value_of(&secret, source),
             Err(kube::Error::Api(refusal)) if refusal.code == 404 => Err("there is no such Secret"),
             Err(kube::Error::Api(refusal)) if refusal.code == 403 => Err(
-                "the operator is forbidden to get it; it may only in namespaces that operator.grants names",
+                "it is forbidden, as the operator may get Secrets only in namespaces that operator.grants names",
             ),
             Err(error) => return Err(error),
         };

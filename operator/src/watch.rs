@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use futures_util::{FutureExt, StreamExt, future};
+use futures_util::{FutureExt, StreamExt, TryStreamExt, future};
 use kube::{
     Api, Client,
     runtime::{
@@ -34,14 +34,15 @@ impl<K: Managed> Watches<K> {
         let start_one = |namespace: &String| {
             let (cache, writer) = reflector::store();
             let api: Api<K> = Api::namespaced(client.clone(), namespace);
-            let events = watcher(api, config.clone()).default_backoff().reflect(writer);
+            // The cache changes only when a list is whole. The start of each try would also reset the backoff.
+            let is_news =
+                |event: &Event<K>| future::ready(!matches!(event, Event::Init | Event::InitApply(_)));
+            let events = watcher(api, config.clone()).reflect(writer).try_filter(is_news).default_backoff();
             let (name, changed, ops) = (namespace.clone(), changed.clone(), ops.clone());
             let mut last_error = String::new();
             tokio::spawn(events.for_each(move |event| {
                 match event {
-                    // The cache changes only when the list is whole.
-                    Ok(Event::Init | Event::InitApply(_)) => {}
-                    Ok(Event::InitDone | Event::Apply(_) | Event::Delete(_)) => {
+                    Ok(_) => {
                         last_error.clear();
                         changed.notify_one();
                     }
