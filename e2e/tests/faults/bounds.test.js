@@ -66,7 +66,8 @@ after(() => scope.close())
 describe('limits', { concurrency: 2 }, () => {
   describe('of time', { concurrency: true }, () => {
     test('a request whose headers never end is dropped', async (t) => {
-      assert.doesNotMatch(await dial(t, here, 'POST /agent/mint HTTP/1.1\r\nhost: loc').heard, /200/)
+      const gateway = await startGateway(t, { config: { idleTimeoutMs: 3000 } })
+      assert.doesNotMatch(await dial(t, gateway, 'POST /agent/mint HTTP/1.1\r\nhost: loc').heard, /200/)
     })
 
     test('a body that never ends gets 408', async (t) => {
