@@ -108,6 +108,7 @@ describe('live realms', { concurrency: true }, () => {
       [SHOP, { name: 'default' }, INVALID, 'only the config file'],
       [SHOP, { name: 'a{b}' }, INVALID, 'a realm name'],
       [{}, {}, INVALID, 'at least one'],
+      [{ ...SHOP, signIn: {}, publicUrl: 'https://shop.test/:team' }, {}, INVALID, "publicUrl's path"],
       [{ ...SHOP, quota: { mode: 'shut' } }, {}, INVALID, 'quota.mode'],
       [{ ...SHOP, serverName: 'x'.repeat(70_000) }, {}, INVALID, 'at most 65536 bytes'],
       [cookie({ keyEnv: 'LAPGATE_CLUSTER_SECRET' }), {}, INVALID, 'missing or empty'],

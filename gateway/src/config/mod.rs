@@ -249,6 +249,11 @@ impl Consistent for RealmConfig {
                 ));
             }
         }
+        // The path becomes part of a route, and the router would panic at these.
+        let prefix = self.public_url.as_ref().map_or("", |url| url.path());
+        if self.sign_in.is_some() && (prefix.contains("/:") || prefix.contains("/*")) {
+            return Err("with signIn, no part of publicUrl's path may start with `:` or `*`".into());
+        }
         if self.identity.provider_count() == 0 && self.sign_in.is_some() {
             return Err("signIn needs an identity, which says whose each tab is".into());
         }

@@ -35,8 +35,7 @@ fn document(json: Value) -> Result<Response, OAuthError> {
 
 impl Discovery {
     pub fn into_router(self) -> Router {
-        // A prefix may hold what a route's pattern would read as its own syntax.
-        let mut router = Router::new().without_v07_checks();
+        let mut router = Router::new();
         for path in self.resources.paths.clone() {
             let route = self.resources.document_path(RESOURCE_DOCUMENT, &path);
             let serve = async move |State(this): State<Arc<Self>>, headers: HeaderMap| {

@@ -90,6 +90,12 @@ fn realms_in(entries: &Entries) -> impl Iterator<Item = (&str, &Entry)> {
     lasting.filter_map(|(name, entry)| Some((name.strip_prefix(ENTRY_PREFIX)?, entry)))
 }
 
+/// The message names the key. Its line and column are of the operator's text, which the team never sees.
+fn without_position(error: serde_norway::Error) -> anyhow::Error {
+    let message = error.to_string();
+    anyhow!("{}", message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause))
+}
+
 fn check_against_file(name: &str, hosts: &[String], of_file: &LoadedRealms) -> Result<(), String> {
     if of_file.contains_key(name) {
         return Err(format!("the gateway's config file has a realm {name}"));
@@ -141,7 +147,7 @@ impl AppliedRealms {
         // The parser's own message could quote a secret.
         let Definition { config, secrets, identity_hosts } =
             serde_json::from_str(definition).map_err(|_| anyhow!("this release cannot read it"))?;
-        let config = RealmConfig::parse(&config)?;
+        let config = RealmConfig::parse(&config).map_err(without_position)?;
         ensure!(!config.hosts.is_empty(), "hosts: name at least one");
         self.loader.load(name, config, &Reach::Given { secrets, identity_hosts })
     }
