@@ -255,7 +255,7 @@ test('grpcurl finds the service by reflection, and its health', async () => {
 
 test('every call needs the token', async () => {
   const methods = (await grpcurl(a.grpc, 'list', SERVICE)).split('\n').map((name) => name.split('.').at(-1))
-  assert.equal(methods.length, 14)
+  assert.equal(methods.length, 21)
   for (const method of methods) await assert.rejects(call(method, {}, ''), /Unauthenticated/, method)
   for (const wrong of [ADMIN_TOKEN.slice(0, -1), `${ADMIN_TOKEN}s`, ADMIN_TOKEN.toUpperCase()]) {
     assert.match(await refusal(['usage'], { LAPGATE_ADMIN_TOKEN: wrong }), /refused/)

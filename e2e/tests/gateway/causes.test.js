@@ -101,6 +101,6 @@ describe('causes', { concurrency: true }, () => {
 
     assert.deepEqual(await gateway.admin('revoke', '--uid', 'ada'), { revoked: 6 })
     assert.equal((await lap(gateway.url, connected.token, '/state', {}, as('one', 'ada'))).status, 401)
-    assert.deepEqual(await gateway.admin('revoke', '--tid', other.tid), { revoked: 1 })
+    assert.equal((await lap(gateway.url, other.token, '/state', {}, as('two', 'bob'))).status, 200)
   })
 })

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use lapgate_proto::admin::*;
+use lapgate_proto::admin::{revoke_request::Target, *};
 use serde::Serialize;
 use serde_json::json;
 
@@ -115,15 +115,13 @@ impl Options {
                     .await?
                     .get_ref(),
             ),
-            Command::Revoke { tid, uid } => {
+            Command::Revoke { uid: Some(uid), .. } => {
                 let realms = realms_to_search(&mut client, self.realm.as_ref()).await?;
-                self.show(&match tid {
-                    Some(tid) => user_commands::revoke_pairing(&mut client, &realms, tid).await?,
-                    None => {
-                        user_commands::revoke_user(&mut client, &realms, uid.as_deref().unwrap_or_default())
-                            .await?
-                    }
-                })
+                self.show(&user_commands::revoke_user(&mut client, &realms, uid).await?)
+            }
+            Command::Revoke { tid, .. } => {
+                let request = RevokeRequest { realm: realm(), target: tid.clone().map(Target::Tid) };
+                self.show(&Revoked { revoked: client.revoke(request).await?.get_ref().revoked, grants: None })
             }
             Command::Grants { uid: Some(uid), revoke: Some(id) } => {
                 let request = RevokeGrantsRequest { realm: realm(), uid: uid.clone(), id: id.clone() };

@@ -12,7 +12,7 @@ use super::client::Address;
 pub struct Options {
     #[command(flatten)]
     pub(super) address: Address,
-    /// The realm to act on [default: `default`, and every realm for block, unblock, revoke and pairings --uid]
+    /// The realm to act on [default: `default`, and every realm for block, unblock, and revoke or pairings with --uid]
     #[arg(long, global = true, env = "LAPGATE_REALM")]
     pub(super) realm: Option<String>,
     #[arg(skip)]

@@ -1,6 +1,6 @@
-//! The commands that look for a user or a pairing in every realm, unless one is named.
+//! The commands that look for a user in every realm, unless one is named.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use lapgate_proto::admin::{revoke_request::Target, *};
 use tonic::Code;
 
@@ -43,19 +43,6 @@ pub async fn pairings(client: &mut Client, realms: &[String], uid: &str) -> Resu
         all.extend(theirs.map(|pairing| Pairing { realm: realm.clone(), ..pairing }));
     }
     Ok(all)
-}
-
-pub async fn revoke_pairing(client: &mut Client, realms: &[String], tid: &str) -> Result<Revoked> {
-    for realm in realms {
-        match client
-            .revoke(RevokeRequest { realm: realm.clone(), target: Some(Target::Tid(tid.into())) })
-            .await
-        {
-            Err(status) if status.code() == Code::NotFound && realms.len() > 1 => {}
-            answer => return Ok(Revoked { revoked: answer?.get_ref().revoked, grants: None }),
-        }
-    }
-    bail!("there is no such pairing in any realm (NotFound)")
 }
 
 pub async fn revoke_user(client: &mut Client, realms: &[String], uid: &str) -> Result<Revoked> {
