@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use lapgate_proto::quota::{QuotaSpec, Rate};
+use lapgate_proto::{
+    policy::{Mode, Policy},
+    quota::{QuotaSpec, Rate},
+};
 use lapgate_store::*;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -108,10 +111,8 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
 
     macro_rules! ask {
         ($operation:ident($($argument:expr),*)) => { ask_of!(store.$operation($($argument),*)) };
-        ($($call:tt)*) => { ask_of!($($call)*) };
     }
-    let (logs, readers) = (&*rig.store, &*rig.store);
-    match dice.below(72) {
+    match dice.below(76) {
         0..=5 => {
             let ms = if dice.below(40) == 0 { 310_000 } else { dice.pick(&[1, 1, 50, 100, 100, 1000]) };
             rig.advance(ms);
@@ -150,10 +151,12 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
             if dice.coin() {
                 ask!(gate_call(key, secret, rules, charge))
             } else {
-                ask!(readers.gate_reader(key, secret, Some(handle), rules, charge))
+                ask!(gate_reader(key, secret, Some(handle), rules, charge))
             }
         }
-        69..=71 => ask!(readers.note_reader(key, handle, schema, 2)),
+        69..=71 => ask!(note_reader(key, handle, schema, 2)),
+        72 | 73 => ask!(write_remark(key, dice.pick(&[Remark::Tier, Remark::Absence]), schema)),
+        74 | 75 => ask!(read_remarks(key)),
         25 | 26 => ask!(attach_tab(key, bearer.token, sliding_ms, &owner)),
         27 => {
             ask!(detach_tab_holding_calls(key, owner.socket, Grace { ms: long_ms, moving: false }, short_ms))
@@ -177,7 +180,7 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         35 => ask!(note_handle_schema(key, handle, schema)),
         36 | 37 => {
             let batch = LogBatch { entries: dice.pick(&[1, 50, 100]), sealed: charge.0.into() };
-            ask!(logs.append_and_weigh_log(key, &batch))
+            ask!(append_and_weigh_log(key, &batch))
         }
         38 => ask!(read_log(key)),
         39 | 40 => {
@@ -207,28 +210,29 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
                 owner: dice.pick(&["", "x"]).into(),
                 force: dice.coin(),
             };
-            ask!(write_quota(realm, &write))
+            let policy = Policy { mode: dice.pick(&[None, Some(Mode::ReadOnly)]), ..Policy::default() };
+            ask!(write_with_policy(realm, &write, &policy))
         }
         60 if dice.coin() => ask!(renew_lease(&owner.replica, short_ms)),
         60 => ask!(list_replicas()),
-        61 if dice.below(3) == 0 => ask!(logs.drop_log(key)),
-        61 => ask!(logs.weigh_log(key)),
-        62 | 63 => ask!(logs.note_log(key, short_ms)),
-        64 => ask!(logs.survey_logs(realm, dice.pick(&[0, 1000, 5000]))),
+        61 if dice.below(3) == 0 => ask!(drop_log(key)),
+        61 => ask!(weigh_log(key)),
+        62 | 63 => ask!(note_log(key, short_ms)),
+        64 => ask!(survey_logs(realm, dice.pick(&[0, 1000, 5000]))),
         65 => {
-            let listed = logs.survey_logs(realm, 0).await.unwrap().surplus;
+            let listed = store.survey_logs(realm, 0).await.unwrap().surplus;
             let noted_at = listed.first().map_or(0, |log| log.noted_at);
-            ask!(logs.correct_log(realm, ListedLog { tid: key.tid, noted_at }, short_ms))
+            ask!(correct_log(realm, ListedLog { tid: key.tid, noted_at }, short_ms))
         }
         _ => {
-            let report = store.tend_ledger(ledger).await.unwrap();
+            let (report, policy) = store.tend_with_policy(ledger).await.unwrap();
             if realm == REALM {
                 *limits = report.quota.clone().map_or_else(Limits::default, |stored| Limits {
                     quota: stored.spec.over(&QuotaSpec::default()),
                     revision: stored.revision,
                 });
             }
-            ("tend_ledger", format!("{report:?}"))
+            ("tend_ledger", format!("{report:?} {policy:?}"))
         }
     }
 }

@@ -109,9 +109,9 @@ impl Fleet {
         }
     }
 
-    pub async fn start(&self, id: &'static str) -> Node {
-        let settings = Settings {
-            name: "shop",
+    pub fn settings(&self, name: &'static str) -> Settings {
+        Settings {
+            name,
             allow_anonymous: true,
             deny_message_types: Vec::new(),
             quota: QuotaKeys { budgets: self.quota, ..QuotaKeys::default() },
@@ -122,7 +122,10 @@ impl Fleet {
             audit_payloads: false,
             recheck_identity_ms: 0,
             sign_in: Some(SignInSettings::default()),
-        };
+        }
+    }
+
+    pub async fn start(&self, id: &'static str) -> Node {
         let buffers = Buffers::new(16 * 1024 * 1024);
         let mut replica = Replica::new(Parts {
             id: id.into(),
@@ -136,7 +139,7 @@ impl Fleet {
             on_cancel: Arc::new(|_| {}),
         });
         self.network.listen(id, replica.answerer.clone());
-        let realm = replica.realms.put(settings);
+        let realm = replica.realms.put(self.settings("shop"));
         replica.join();
         replica.life.ready.cancelled().await;
         realm.quotas.catch_up().await;

@@ -4,7 +4,7 @@ use lapgate_core::{
     pairings::Issued,
     refusal::{Pause, Refusal},
 };
-use lapgate_proto::lap::Route;
+use lapgate_proto::{lap::Route, policy::Mode};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
@@ -33,6 +33,19 @@ async fn a_message_is_held_until_the_tab_says_hello_and_then_runs_once() {
 
     assert!(back.elapsed().as_millis() <= 250);
     assert_eq!(answer_of(message).await, dispatched());
+    tab.expect_nothing_for(60).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_held_message_does_not_run_once_its_realm_is_read_only() {
+    let (node, pairing) = moving_tab(&Fleet::new()).await;
+    let message = node.send_message(&pairing, 30);
+    sleep(seconds(10)).await;
+
+    node.replica.held_modes.hold("shop", Mode::ReadOnly).await.unwrap();
+    let mut tab = node.open_tab(&pairing).await;
+
+    assert_eq!(answer_of(message).await["status"], "rejected");
     tab.expect_nothing_for(60).await;
 }
 

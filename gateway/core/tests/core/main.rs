@@ -16,6 +16,7 @@ mod network;
 mod pace;
 mod tab;
 mod takeover;
+mod upkeep;
 
 /// Fails a test that waits for what never comes, which on a paused clock would spin for ever.
 async fn in_time<T>(awaited: impl Future<Output = T>) -> T {
