@@ -7,6 +7,7 @@
 //! gets a trait of its own, which both back ends implement and only the service that needs it holds.
 
 mod accounts;
+mod back_end;
 mod catalog;
 mod clock;
 mod error;
@@ -26,6 +27,7 @@ use lapgate_proto::quota::Rate;
 
 pub use crate::{
     accounts::*,
+    back_end::BackEnd,
     catalog::{CatalogStore, StoredCatalog},
     clock::ManualClock,
     error::{Cause, StoreError},
@@ -42,11 +44,6 @@ pub use crate::{
     remarks::{PairingRemarks, Remark, Remarks},
     storage::*,
 };
-
-/// All that a gateway needs of its store.
-pub trait BackEnd: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore {}
-
-impl<T: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore> BackEnd for T {}
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
