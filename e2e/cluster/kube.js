@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path'
 import { after, test } from 'node:test'
 import { parseAllDocuments } from 'yaml'
 import { ROOT, Scope, get, output, sleep, tool } from '../harness/index.js'
-import { parseMetrics } from '../harness/metrics.js'
+import { parseMetrics, sumMetric } from '../harness/metrics.js'
 
 export const CHART = join(ROOT, 'charts/lapgate')
 /** Where pods reach a server that a test starts. */
@@ -14,10 +14,10 @@ export const NODE_IP = '10.244.0.1'
 const PATIENCE_S = 150
 export const TIMEOUT = `--timeout=${PATIENCE_S}s`
 
-const IMAGES = [
-  '--set=image.repository=localhost/lapgate,image.tag=test',
-  '--set=redis.image.repository=localhost/redis,redis.image.tag=test',
-]
+export const CRDS = ['crd/agentquotas.lapgate.dev', 'crd/agentrealms.lapgate.dev']
+
+const IMAGES = '--set=image.tag=test,redis.image.repository=localhost/redis,redis.image.tag=test'
+const POD_SECURITY = 'pod-security.kubernetes.io/enforce'
 
 // These tests delete things, so they must never meet a cluster that someone uses.
 const KUBECONFIG = process.env.KUBECONFIG ?? ''
@@ -48,9 +48,17 @@ export async function eventually(check) {
 export const wholeFile = new Scope()
 after(() => wholeFile.close())
 
-/** Returns a `test` for steps that build on each other: after one fails, the rest are not run. */
+/**
+ * Returns a `test` for steps that build on each other: after one fails, the rest are not run. If none does, their
+ * namespaces and the CRDs are removed, so that the next file's release is the cluster's first.
+ */
 export function steps() {
   let failed = false
+  wholeFile.after(async () => {
+    if (failed) return
+    await cli('kubectl', ['delete', ...CRDS, '--ignore-not-found', TIMEOUT])
+    await cli('kubectl', ['delete', 'namespaces', '-l', `${POD_SECURITY}=restricted`, '--wait=false'])
+  })
   /** @param {string} name @param {(t: import('node:test').TestContext) => Promise<unknown>} body */
   return (name, body) =>
     test(name, async (t) => {
@@ -61,9 +69,10 @@ export function steps() {
     })
 }
 
-/** The objects that the chart renders, without a cluster. @param {object} values @returns {Promise<any[]>} */
-export async function render(values, name = 'lapgate') {
-  const text = await cli('helm', ['template', name, CHART, '-f', '-'], { image: { repository: 'lapgate' }, ...values })
+/** The objects that the chart renders, without a cluster. @param {object} values @param {string[]} flags @returns {Promise<any[]>} */
+export async function render(values, ...flags) {
+  const args = ['template', CHART, '--name-template=lapgate', '-f', '-', ...flags]
+  const text = await cli('helm', args, { image: { repository: 'lapgate' }, ...values })
   return parseAllDocuments(text).map((document) => {
     if (document.errors.length) throw document.errors[0]
     return document.toJS()
@@ -80,7 +89,7 @@ export class Namespace {
 
   /** @param {string} name */
   static async create(name) {
-    const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' }
+    const labels = { [POD_SECURITY]: 'restricted' }
     const namespace = new Namespace(name)
     await namespace.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } })
     return namespace
@@ -112,14 +121,25 @@ export class Namespace {
   }
 
   /** Installs or upgrades the release, and returns its notes. @param {object} values */
-  deploy(values, chart = CHART) {
-    const flags = [...IMAGES, '-f', '-', '--reset-values', '--wait', TIMEOUT]
+  deploy(values, { chart = CHART, image = 'lapgate' } = {}) {
+    const flags = [IMAGES, `--set=image.repository=localhost/${image}`, '-f', '-', '--reset-values', '--wait', TIMEOUT]
     return cli('helm', ['-n', this.name, 'upgrade', '--install', 'lapgate', chart, ...flags], values)
+  }
+
+  /** Upgrades the release to today's chart with --reuse-values. @param {object} changes @param {string[]} flags */
+  upgrade(changes, ...flags) {
+    return cli('helm', ['-n', this.name, 'upgrade', 'lapgate', CHART, '--reuse-values', '-f', '-', TIMEOUT, ...flags], changes)
   }
 
   /** @param {string} component @returns {Promise<any[]>} */
   async pods(component) {
     return (await this.get('pods', '-l', `app.kubernetes.io/component=${component}`)).items
+  }
+
+  /** The gateway's pods, by their ids and how often each has restarted. */
+  async gateways() {
+    const pods = await this.pods('gateway')
+    return pods.map(({ metadata, status }) => [metadata.uid, status.containerStatuses?.[0].restartCount])
   }
 
   /**
@@ -143,6 +163,11 @@ export class Namespace {
     return this.kubectl('exec', 'deployment/lapgate', '--', 'lapgate', 'admin', ...args)
   }
 
+  /** A command for the bundled Redis. @param {string[]} args */
+  redis(...args) {
+    return this.kubectl('exec', 'lapgate-redis-0', '--', 'redis-cli', '-e', ...args)
+  }
+
   /** @param {'admin' | 'operator'} service */
   async exposition(service) {
     return (await get(`http://lapgate-${service}.${this.name}.svc.cluster.local:8789/metrics`)).text
@@ -158,17 +183,39 @@ export class Namespace {
     return this.apply({ apiVersion: 'lapgate.dev/v1alpha1', kind: 'AgentQuota', metadata: { name }, spec }, ...flags)
   }
 
+  /** @param {string} name @param {object} spec */
+  realm(name, spec) {
+    return this.apply({ apiVersion: 'lapgate.dev/v1alpha1', kind: 'AgentRealm', metadata: { name }, spec })
+  }
+
   /**
    * Waits for the current generation's Ready condition to give a reason, and returns the condition.
    * @param {string} name
    * @param {string} reason
    */
-  reason(name, reason) {
+  reason(name, reason, kind = 'agentquota') {
     return eventually(async () => {
-      const { metadata, status } = await this.get('agentquota', name)
+      const { metadata, status } = await this.get(kind, name)
       const ready = status?.conditions[0]
       if (ready?.reason === reason && status.observedGeneration === metadata.generation) return ready
       throw new Error(`${name} is not ${reason}: ${JSON.stringify(status)}`)
+    })
+  }
+
+  /** Waits for an Event about a resource. @param {string} name @param {string} type @param {string} reason */
+  announced(name, type, reason) {
+    return eventually(async () => {
+      const { items } = await this.get('events', `--field-selector=involvedObject.name=${name},reason=${reason}`)
+      if (items[0]?.type !== type) throw new Error(`${name} has no ${type} event ${reason}`)
+    })
+  }
+
+  /** Waits until the operator has compared the gateway with the resources `count` more times. @param {number} count */
+  async operatorPasses(count) {
+    const passes = async () => sumMetric(await this.metrics('operator'), 'lapgate_operator_passes_total')
+    const goal = (await eventually(passes)) + count
+    await eventually(async () => {
+      if ((await passes()) < goal) throw new Error('the operator makes no passes')
     })
   }
 
@@ -178,4 +225,10 @@ export class Namespace {
     const account = `system:serviceaccount:${this.name}:lapgate-operator`
     return lines.map((line) => JSON.parse(line)).filter(({ user }) => user.username === account)
   }
+}
+
+/** Signals a pod's container from the node. @param {any} pod @param {NodeJS.Signals} signal */
+export function signalContainer(pod, signal) {
+  const id = pod.status.containerStatuses[0].containerID.replace('containerd://', '')
+  return output('ctr', ['-n', 'k8s.io', 'tasks', 'kill', '--signal', signal, id])
 }

@@ -44,6 +44,7 @@ const HEALTHY = {
   'lapgate_quota_used{G,realm="shop",resource="unauthenticated_sessions"}': constant(16),
   'lapgate_audit_dropped_total{G}': STEADY,
   'lapgate_operator_quotas{O,reason="Applied"}': constant(1),
+  'lapgate_operator_realms{O,reason="Applied"}': constant(1),
   'lapgate_operator_errors_total{O,step="watch"}': STEADY,
 }
 const FAULTS = [
@@ -61,6 +62,7 @@ const FAULTS = [
   ['LapgateOperatorDown', { 'up{O}': constant(0) }],
   ['LapgateOperatorDown', { 'lapgate_operator_errors_total{O,step="watch"}': SLOWLY }],
   ['LapgateQuotaNotReady', { 'lapgate_operator_quotas{O,reason="Conflict"}': constant(1) }],
+  ['LapgateRealmNotReady', { 'lapgate_operator_realms{O,reason="NotGranted"}': constant(1) }],
 ]
 
 /** Each case is [changes to HEALTHY, query, labels of each result]; every result must be 1. */
@@ -107,6 +109,6 @@ test('alerts can be left out or labelled, and follow the operator out', async ()
   const alerts = { enabled: true, disabled: ['LapgateDown'], alertLabels: { team: 'platform' } }
   const [kept] = rulesOf(await render({ monitoring: { alerts }, operator: { enabled: false } })).groups
   const gone = rules.map(({ alert }) => alert).filter((name) => !kept.rules.some(({ alert }) => alert === name))
-  assert.deepEqual(gone, ['LapgateDown', 'LapgateOperatorDown', 'LapgateQuotaNotReady'])
+  assert.deepEqual(gone, ['LapgateDown', 'LapgateOperatorDown', 'LapgateQuotaNotReady', 'LapgateRealmNotReady'])
   assert.ok(kept.rules.every(({ labels }) => labels.team === 'platform'))
 })

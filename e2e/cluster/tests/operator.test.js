@@ -28,12 +28,6 @@ const inForce = (realm, maxSessions, owner = '') =>
     assert.deepEqual([quota.effective.maxSessions, quota.owner], [maxSessions, owner && `AgentQuota/team/${owner}`])
   })
 
-const announced = (name, type, reason) =>
-  eventually(async () => {
-    const { items } = await team.get('events', `--field-selector=involvedObject.name=${name},reason=${reason}`)
-    assert.equal(items[0]?.type, type)
-  })
-
 const scale = (deployment, count) => team.kubectl('scale', `deployment/${deployment}`, `--replicas=${count}`)
 
 /** Runs `work` while the operator is stopped. */
@@ -65,7 +59,7 @@ step('the release installs, and serves an MCP App from a subfolder of a ConfigMa
     preStopSeconds: 0,
     existingSecret: 'own',
     grpcTls: { secretName: 'tls' },
-    redis: { url: `rediss://${NODE_IP}:6379`, existingSecret: 'cache', caSecret: 'tls' },
+    redis: { url: `rediss://${NODE_IP}:6379`, existingSecret: 'cache', caSecret: 'tls', prefix: 'team' },
     apps: { configMap: 'apps', items },
     config: { drainMs: 0, realms: { default: { quota: { maxSessions: 50 } }, blog: { hosts: ['blog.test'] } } },
   })
@@ -95,7 +89,7 @@ step('a resource is applied and owned, and follows its changes', async () => {
   const extremes = { idleTtlMs: 31536000000, rescueWindowMs: 0, callRate: '1000000000/hour' }
   await team.quota('older', { maxSessions: 3, maxUnauthenticatedSessions: 3, ...extremes })
   assert.equal((await team.reason('older', 'Applied')).status, 'True')
-  await announced('older', 'Normal', 'Applied')
+  await team.announced('older', 'Normal', 'Applied')
   await assert.rejects(team.admin('quota', 'set', 'maxSessions=9'), /AgentQuota\/team\/older/)
   await team.quota('older', { maxSessions: 4 })
   await team.reason('older', 'Applied')
@@ -108,26 +102,21 @@ step('a second resource for the realm is in Conflict, and one for no realm is Un
   const conflict = await team.reason('younger', 'Conflict')
   assert.deepEqual([conflict.status, /AgentQuota\/team\/older/.test(conflict.message)], ['False', true])
   await team.reason('lost', 'UnknownRealm')
-  await announced('younger', 'Warning', 'Conflict')
+  await team.announced('younger', 'Warning', 'Conflict')
   await inForce('default', 4, 'older')
 })
 
 step('what only the gateway can judge is Invalid', async () => {
   await team.quota('greedy', { realm: 'blog', maxUnauthenticatedSessions: 65 })
   assert.match((await team.reason('greedy', 'Invalid')).message, /at most maxSessions \(64\)/)
-  await announced('greedy', 'Warning', 'Invalid')
+  await team.announced('greedy', 'Warning', 'Invalid')
   await inForce('blog', 64)
 })
 
 step('nothing is written while nothing changes', async () => {
-  const passes = async () => sumMetric(await team.metrics('operator'), 'lapgate_operator_passes_total')
-  const wait = async (count) => {
-    const goal = (await passes()) + count
-    await eventually(async () => assert.ok((await passes()) >= goal))
-  }
-  await wait(1)
+  await team.operatorPasses(1)
   const before = team.operatorRequests()
-  await wait(4)
+  await team.operatorPasses(4)
   const writes = (requests) => requests.filter(({ verb }) => verb !== 'list' && verb !== 'watch').length
   assert.ok(writes(before) > 0)
   assert.equal(writes(team.operatorRequests()), writes(before))
@@ -146,7 +135,7 @@ step('the next oldest takes over from a deleted resource, and frees its realm wh
 step('a forced write is undone', async () => {
   await team.reason('younger', 'Applied')
   await team.admin('--realm', 'blog', 'quota', 'set', 'maxSessions=9', '--force')
-  await announced('younger', 'Warning', 'Restored')
+  await team.announced('younger', 'Warning', 'Restored')
   await inForce('blog', 7, 'younger')
 })
 
@@ -185,7 +174,7 @@ step('a wrong admin token is Unauthorized', async () => {
 step('the operator needed no right that it lacks, and has no other', async () => {
   assert.deepEqual(team.operatorRequests().filter(({ responseStatus }) => responseStatus?.code === 403), [])
   const account = '--as=system:serviceaccount:team:lapgate-operator'
-  for (const request of ['get secrets', 'patch agentquotas', 'delete agentquotas', 'list agentquotas -A']) {
+  for (const request of ['get secrets', 'patch agentquotas', 'patch agentrealms', 'delete agentquotas', 'list agentquotas -A']) {
     await assert.rejects(team.kubectl('auth', 'can-i', account, ...request.split(' ')), /: no$/)
   }
 })

@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict'
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { McpSession, get, lap, mint, numbered, openTab, output, sdkClient, sleep, tempDir, times, until } from '../../harness/index.js'
+import { McpSession, get, lap, mint, openTab, output, sdkClient, tempDir, times } from '../../harness/index.js'
 import { parseMetrics, sumMetric } from '../../harness/metrics.js'
-import { CHART, Namespace, TIMEOUT, eventually, steps, wholeFile } from '../kube.js'
+import { CHART, CRDS, Namespace, TIMEOUT, eventually, signalContainer, steps, wholeFile } from '../kube.js'
+import { losesNothing } from '../traffic.js'
 
-const CRD = 'crd/agentquotas.lapgate.dev'
 const step = steps()
 const shop = await Namespace.create('shop')
 const podUrl = (pod) => `http://${pod.status.podIP}:8787`
@@ -31,18 +31,18 @@ function provideVolume() {
 let tabs, sessions
 
 step('with only its image named, the chart gives two gateways, the operator and Redis', async () => {
-  await shop.kubectl('delete', CRD, '--ignore-not-found')
+  await shop.kubectl('delete', ...CRDS, '--ignore-not-found')
   await provideVolume()
   const notes = await shop.deploy({})
   const gateways = await shop.settled(2)
   const others = [...(await shop.pods('operator')), ...(await shop.pods('redis'))]
   assert.deepEqual(others.map(({ spec }) => spec.serviceAccountName), ['lapgate-operator', 'default'])
   for (const { status } of [...gateways, ...others]) assert.equal(status.containerStatuses[0].restartCount, 0)
-  await shop.helm('test', 'lapgate', TIMEOUT)
 
   const command = (start) => notes.split('\n').find((line) => line.trim().startsWith(start))
   const firstCall = command('curl').replace('http://127.0.0.1:8787', shop.url)
   assert.match(await output('sh', ['-c', firstCall]), /"serverInfo"/)
+  await output('sh', ['-c', command('helm')], { timeoutMs: 150_000 })
   assert.match(await output('sh', ['-c', command('kubectl -n shop exec')]), /sessions/i)
   await output('sh', ['-c', command('echo')])
   await shop.reason('default', 'Applied')
@@ -86,47 +86,15 @@ step('under maxSessions: 3, every replica refuses a fourth authenticated session
   }
 })
 
-/** Sends numbered messages to every tab while `change` runs, over MCP to three of them and over LAP to the rest. */
-async function losesNothing(t, change) {
-  const failures = []
-  const sent = tabs.map(() => 0)
-  const closes = () => tabs.map(({ closeCodes }) => closeCodes.length)
-  const closesBefore = closes()
-  let running = true
-  const send = async (i, message) => {
-    if (sessions[i]) return JSON.parse((await sessions[i].tool('send_message', message)).content[0].text).status
-    const reply = await lap(shop.url, tabs[i].token, '/message', message)
-    return reply.body?.status ?? `${reply.status} ${reply.text}`
-  }
-  const senders = tabs.map(async (tab, i) => {
-    for (tab.counts.clear(); running; await sleep(25)) {
-      const outcome = await send(i, numbered(++sent[i])).catch(String)
-      if (outcome !== 'dispatched') failures.push(`${new Date().toISOString()} tab ${i}, message ${sent[i]}: ${outcome}`)
-    }
-  })
-  try {
-    await change()
-    const sentSoFar = [...sent]
-    await until(() => sent.every((n, i) => n > sentSoFar[i] + 3), 'calls after the change')
-  } finally {
-    running = false
-    await Promise.all(senders)
-  }
-  assert.deepEqual(failures, [])
-  for (const [i, { counts }] of tabs.entries()) {
-    assert.deepEqual([...counts], Array.from({ length: sent[i] }, (_, n) => [n + 1, 1]))
-  }
-  const moved = closes().filter((count, i) => count > closesBefore[i]).length
-  t.diagnostic(`${sent.reduce((a, b) => a + b)} calls; ${moved} of ${tabs.length} tabs moved`)
-  return moved
-}
+/** Over MCP to the tabs that have a session, and over LAP to the rest. */
+const callers = () => tabs.map((tab, i) => ({ tab, url: shop.url, session: sessions[i] }))
 
 const setClusterSecret = (secret) =>
   shop.kubectl('patch', 'secret', 'lapgate', '-p', JSON.stringify({ stringData: { 'cluster-secret': secret } }))
 const NEW_SECRET = 'a-new-cluster-secret-of-32-characters'
 
 step('a restart that adds a new cluster secret fails no call and repeats none', async (t) => {
-  const moved = await losesNothing(t, async () => {
+  const moved = await losesNothing(t, callers(), async () => {
     await setClusterSecret(`${NEW_SECRET},${atob((await secrets())['cluster-secret'])}`)
     await shop.kubectl('rollout', 'restart', 'deployment/lapgate')
     await shop.settled(2)
@@ -139,14 +107,14 @@ step('nor does a helm upgrade that drops the old secret and brings a new CRD', a
   cpSync(CHART, chart, { recursive: true })
   const crd = join(chart, 'files/crd.yaml')
   writeFileSync(crd, readFileSync(crd, 'utf8').replace('- aq\n', '- aq\n    - aquota\n'))
-  const moved = await losesNothing(t, async () => {
+  const moved = await losesNothing(t, callers(), async () => {
     await setClusterSecret(NEW_SECRET)
-    await shop.deploy(values(3, 'second'), chart)
+    await shop.deploy(values(3, 'second'), { chart })
     await shop.settled(3)
   })
   assert.equal(moved, tabs.length)
   assert.equal(atob((await secrets())['cluster-secret']), NEW_SECRET)
-  assert.deepEqual((await shop.get(CRD)).spec.names.shortNames, ['aq', 'aquota'])
+  assert.deepEqual((await shop.get(CRDS[0])).spec.names.shortNames, ['aq', 'aquota'])
 })
 
 step('nor does scaling down', async (t) => {
@@ -159,7 +127,7 @@ step('nor does scaling down', async (t) => {
   )
   const [stays] = counted.sort((a, b) => a.tabs - b.tabs)
   await shop.kubectl('annotate', 'pod', stays.name, 'controller.kubernetes.io/pod-deletion-cost=100')
-  const moved = await losesNothing(t, async () => {
+  const moved = await losesNothing(t, callers(), async () => {
     await shop.deploy(values(1, 'second'))
     await shop.settled(1)
   })
@@ -169,7 +137,8 @@ step('nor does scaling down', async (t) => {
 step('the resource shows the usage, and the pods export every metric that the alerts and dashboard name', async () => {
   await eventually(async () => assert.match(await shop.kubectl('get', 'aq'), /^default +default +True +Applied +3 +3 +6 /m))
   assert.equal((await new McpSession(shop.url).initialize({ token: tabs[3].token })).status, 503)
-  // A family that has no sample yet is still declared.
+  await shop.realm('blog', { hosts: ['blog.test'] })
+  await shop.reason('blog', 'Applied', 'agentrealm')
   const texts = await Promise.all(['admin', 'operator'].map((service) => shop.exposition(service)))
   const declared = [...texts.join('').matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name.replace(/_(total|info)$/, ''))
   const files = ['alerts.yaml', 'dashboard.json'].map((name) => readFileSync(join(CHART, 'files', name), 'utf8'))
@@ -179,9 +148,9 @@ step('the resource shows the usage, and the pods export every metric that the al
 
 step('a gateway that hangs is killed, and its tabs, tokens and sessions work again', async (t) => {
   const container = async () => (await shop.pods('gateway'))[0].status.containerStatuses[0]
-  const id = (await container()).containerID.replace('containerd://', '')
+  const [pod] = await shop.pods('gateway')
   const frozen = performance.now()
-  await output('ctr', ['-n', 'k8s.io', 'tasks', 'kill', '--signal', 'SIGSTOP', id])
+  await signalContainer(pod, 'SIGSTOP')
   await eventually(async () => assert.equal((await container()).lastState.terminated?.exitCode, 137))
   await shop.settled(1)
   for (const { token } of tabs) await eventually(async () => assert.equal((await lap(shop.url, token, '/state')).status, 200))
@@ -200,13 +169,13 @@ step('deleting the resource returns to the configured quota', async () => {
   await eventually(() => McpSession.open(shop.url, tabs[3].token, { token: tabs[3].token }))
 })
 
-step('an uninstall keeps the CRD and its resources, which do not hold up the namespace', async () => {
+step('an uninstall keeps the CRDs and their resources, which do not hold up the namespace', async () => {
   for (const tab of tabs) tab.destroy()
   await shop.quota('left', { maxSessions: 5 })
   await shop.reason('left', 'Applied')
   await shop.helm('uninstall', 'lapgate', '--wait', '--cascade=foreground', TIMEOUT)
-  const { items } = await shop.get('all,secrets,roles,agentquotas,pvc')
-  assert.deepEqual(items.map(({ kind }) => kind), ['AgentQuota', 'PersistentVolumeClaim'])
+  const { items } = await shop.get('all,secrets,roles,agentquotas,agentrealms,pvc')
+  assert.deepEqual(items.map(({ kind }) => kind), ['AgentQuota', 'AgentRealm', 'PersistentVolumeClaim'])
   await shop.kubectl('delete', 'namespace', 'shop', TIMEOUT)
-  await shop.get(CRD)
+  await shop.get(...CRDS)
 })
