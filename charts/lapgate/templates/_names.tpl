@@ -53,7 +53,7 @@ labels:
 {{ .Release.Namespace }}/{{ .Release.Name }}
 {{- end }}
 
-{{/* operator.grants as YAML, less those that were removed by setting them to null. */}}
+{{/* operator.grants as YAML, less those with no hosts. --reuse-values ignores a null, so [] removes a grant. */}}
 {{- define "lapgate.grants" -}}
 {{- $grants := dict -}}
 {{- if .Values.operator.enabled -}}

@@ -119,7 +119,7 @@ test("an ingress routes sign-in's documents, and no other well-known path", asyn
 
 test('a grant gives routes to the hosts that can have one, and leaves the gateways as they are', async () => {
   const values = { config: { trustProxy: 1 }, ingress: { enabled: true }, httpRoute: ROUTE }
-  const grants = { blog: ['Blog.test', '*.blog.test', 'pr-*.test', '*', '10.0.0.1'], gone: null, news: ['blog.test'] }
+  const grants = { blog: ['Blog.test', '*.blog.test', 'pr-*.test', '*', '10.0.0.1'], gone: [], news: ['blog.test'] }
   const objects = await render({ ...values, operator: { grants, clusterDomain: 'k8s.test' } })
   assert.deepEqual(find(objects, 'Ingress').spec.rules.map(({ host }) => host), ['blog.test', '*.blog.test'])
   assert.deepEqual(find(objects, 'HTTPRoute', 'lapgate-blog').spec.hostnames, ['blog.test', '*.blog.test'])

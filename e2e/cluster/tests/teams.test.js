@@ -215,7 +215,7 @@ step('the operator needed no right that it lacks, and has none beyond the grants
 step('a grant that is removed takes its realms with it', async () => {
   await blog.realm('blog', { ...BLOG_REALM, serverName: 'back' })
   await isServed('www.blog.test', 'back')
-  await platform.upgrade({ operator: { grants: { blog: null } }, upgradeCheck: { enabled: false } })
+  await platform.upgrade({ operator: { grants: { blog: [] } }, upgradeCheck: { enabled: false } })
   await isServed('www.blog.test', 'none')
   assert.deepEqual((await blog.get('roles,rolebindings')).items, [])
 })
