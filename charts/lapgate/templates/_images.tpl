@@ -15,11 +15,11 @@
 {{- else if kindIs "float64" $tag -}}
 {{- /*
 YAML has lost the spelling: 1.0 is now 1, and 0123456 is 42798. --set gives an exact integer, but --reuse-values turns
-that into a float too. So a build number or a date is kept if the release runs it already.
+that into a float too. So a whole number is kept if the release runs it already.
 */ -}}
 {{- $reference := printf "%s:%d" .image.repository (int64 $tag) -}}
 {{- $running := lookup "apps/v1" .kind .root.Release.Namespace (print (include "lapgate.fullname" .root) .suffix) -}}
-{{- if not (and $running (ge $tag 100.0) (eq $tag (floor $tag)) (eq $reference (first $running.spec.template.spec.containers).image)) -}}
+{{- if not (and $running (eq $tag (floor $tag)) (eq $reference (first $running.spec.template.spec.containers).image)) -}}
 {{- fail (printf "%s.tag was read as the number %v, which may not be what you wrote. Put it in quotes, or use --set-string" .key $tag) -}}
 {{- end -}}
 {{ $reference }}
