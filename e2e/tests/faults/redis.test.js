@@ -109,25 +109,17 @@ test('a replica starts while Redis is down, and becomes ready when it is up', as
   await openTab(t, replica.url)
 })
 
-test('an eviction policy that would drop our keys is warned of at start', async (t) => {
-  const fleet = await startFleet(t, { replicas: 1 })
-  const warning = ({ logs }) => logs.find((line) => line.level === 'WARN' && /noeviction/.test(JSON.stringify(line)))
-  await openTab(t, fleet.url)
-  await fleet.redis.cli('CONFIG', 'SET', 'maxmemory-policy', 'volatile-lru')
-  const replica = await fleet.add()
-  assert.match(JSON.stringify(await until(() => warning(replica), 'the warning')), /volatile-lru/)
-  assert.equal(warning(fleet.replicas[0]), undefined)
-})
-
-test("the default quota fits the chart's Redis, and one that does not is warned of", async (t) => {
+test("an eviction policy is warned of, as is a quota that does not fit; the default fits the chart's Redis", async (t) => {
   const chart = parse(await readFile(`${ROOT}/charts/lapgate/values.yaml`, 'utf8'))
-  const fleet = await startFleet(t, { replicas: 1, redis: { config: [`maxmemory ${chart.redis.maxmemory}`] } })
-  const warnings = () => fleet.replicas[0].logs.filter(({ message }) => /more than Redis can hold/.test(message))
-  // A replica checks as soon as it is ready, which is before it can pair a tab.
-  await openTab(t, fleet.url)
+  const config = [`maxmemory ${chart.redis.maxmemory}`, 'maxmemory-policy volatile-lru']
+  const fleet = await startFleet(t, { replicas: 1, redis: { config } })
+  const warnings = (text) => fleet.replicas[0].logs.filter(({ level, message }) => level === 'WARN' && message.includes(text))
+  // The same look at Redis has then judged the default quota too.
+  assert.equal((await until(() => warnings('noeviction')[0], 'the warning of the policy')).policy, 'volatile-lru')
 
+  await fleet.redis.cli('CONFIG', 'SET', 'maxmemory-policy', 'noeviction')
   await fleet.admin('quota', 'set', `maxStoredBytes=${2 ** 30}`)
 
-  await until(() => warnings().some((line) => line.needed_mib > 1024), 'the warning')
-  assert.equal(warnings().length, 1)
+  await until(() => warnings('more than Redis can hold').some((line) => line.needed_mib > 1024), 'the warning of the quota')
+  assert.deepEqual([warnings('noeviction').length, warnings('more than Redis can hold').length], [1, 1])
 })
