@@ -14,6 +14,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     for message in ["Quota", "Tier", "RealmQuota", "SetQuotaRequest", "Usage"] {
         builder = builder.type_attribute(format!(".lapgate.admin.v1.{message}"), "#[derive(Eq, Hash)]");
     }
+    // A script that lists the keys which an override sets would take an empty map for one.
+    for field in ["actions", "tiers"] {
+        let only_if_set = "#[serde(skip_serializing_if = \"std::collections::BTreeMap::is_empty\")]";
+        builder = builder.field_attribute(format!(".lapgate.admin.v1.Quota.{field}"), only_if_set);
+    }
     builder
         // So that a new call breaks no server that was written against a release.
         .generate_default_stubs(true)

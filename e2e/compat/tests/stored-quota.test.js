@@ -51,8 +51,9 @@ test("today's build starts and enforces an override that has an unknown key in i
 
 test(`${RELEASED.name} starts and reads an override in which today's build has set every key that it has`, async (t) => {
   const fleet = await startFleetOf(t, [CURRENT])
-  // The build names its own keys, so one that is added later is tested with no change here.
-  const everyKey = { ...(await fleet.admin('quota')).effective, ...FIRST_KEYS }
+  // The build names its own keys, so one that is added later is tested with no change here, unless it is a map.
+  const maps = { actions: '{refund: {deny: true}}', tiers: '{gold: {callRate: 9/second}}' }
+  const everyKey = { ...(await fleet.admin('quota')).effective, ...maps, ...FIRST_KEYS }
   await set(fleet, everyKey)
   const spec = JSON.parse(await fleet.redis.cli('HGET', KEY, 'spec'))
   assert.deepEqual(spec, FIRST_KEYS)

@@ -7,6 +7,10 @@ use serde_json::{Map, Value, json};
 /// The overrides in `current`, with `settings` on top.
 pub fn with_settings(current: Option<Quota>, settings: &[String]) -> Result<Quota> {
     let mut keys = json!(current.unwrap_or_default());
+    // The JSON leaves out a map that is empty.
+    for map in ["actions", "tiers"] {
+        keys[map] = keys.get(map).cloned().unwrap_or(json!({}));
+    }
     for setting in settings {
         let (key, value) =
             setting.split_once('=').with_context(|| format!("{setting:?} is not KEY=VALUE"))?;
