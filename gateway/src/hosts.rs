@@ -73,9 +73,10 @@ impl Hosts {
         let mut request = self.addresses.resolve(request);
         let Some(site) = self.site_for(header_text(request.headers(), header::HOST).unwrap_or_default())
         else {
-            let cause = "no realm has this host, and there is no default realm".into();
-            self.log.write("", "not-found", &cause, Remembered::of(&mut request).attempt());
-            return Ok(Refused(Refusal::NotFound).into_response());
+            let refusal = Refusal::UnknownHost;
+            let cause = refusal.cause().into();
+            self.log.write("", refusal.reason(), &cause, Remembered::of(&mut request).attempt());
+            return Ok(Refused(refusal).into_response());
         };
         Ok(site.serve(request).await)
     }

@@ -5,6 +5,9 @@ const REQUEST_TIMEOUT_MS = 15_000
 
 /** A call to the gateway failed. `code` is the gateway's own, `http-<status>`, `bad-reply` or `network`. */
 export class GatewayError extends Error {
+  /** The gateway serves this app, but not the route: not a proxy's 404, nor one for a realm that is gone. */
+  lacksRoute = false
+
   /**
    * @param {string} code
    * @param {string} detail
@@ -55,7 +58,9 @@ export function createApi(baseUrl, send = (url, init) => fetch(url, init)) {
     if (response.ok && isRecord(reply)) return reply
     if (response.ok) throw new GatewayError('bad-reply', `${url} sent no JSON. Does baseUrl lead to the gateway?`)
     const { code = `http-${response.status}`, detail = `${url} answered ${response.status}.` } = reply?.error ?? {}
-    throw new GatewayError(String(code), shorten(String(detail), 500), response.status)
+    const error = new GatewayError(String(code), shorten(String(detail), 500), response.status)
+    error.lacksRoute = code === 'not-found' && !reply.error.detail
+    throw error
   }
 
   /**

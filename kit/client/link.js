@@ -112,7 +112,7 @@ export function keepLinked(pairing, { ready, redact, prove, onOpen, onUp, onDown
   async function findOutWhy(wasUp, opened) {
     const wasAided = lastAid !== null
     if (pairing.socketProtocol) {
-      const { ticket, code, status } = await prove(pairing.tid).then((ticket) => ({ ticket }), (error) => error)
+      const { ticket, code, lacksRoute } = await prove(pairing.tid).then((ticket) => ({ ticket }), (error) => error)
       if (opened.aborted || lifetime.signal.aborted) return
       if (code === 'revoked') return end('expired')
       if (code === 'other-user') return end(code)
@@ -122,7 +122,7 @@ export function keepLinked(pairing, { ready, redact, prove, onOpen, onUp, onDown
         onIdentity(isLapsed)
       }
       // A replica that lacks the route is older than the subprotocol too.
-      aid = ticket || status === 404 ? { ticket, at: Date.now() } : null
+      aid = ticket || lacksRoute ? { ticket, at: Date.now() } : null
       if (aid && !wasAided) return dialNow()
       // The question below would be held like a call, and is only needed to end a lapse that goes on.
       if (isLapsed && failures < LONG_LAPSE_FAILURES) return

@@ -68,6 +68,13 @@ test('minted URLs follow publicUrl, and forwarded headers only behind a proxy', 
   }
 })
 
+test('a host that no realm has is told apart from a path that a realm lacks', async (t) => {
+  const { url } = await startGateway(t, { config: { realms: { ...realms, default: undefined } } })
+  const detail = 'no realm has this host, and there is no default realm'
+  is(await manage(url, 'resume/prove', {}, at('gone.example.com')), 404, { error: { code: 'not-found', detail } })
+  is(await manage(url, 'resume/later', {}, shop), 404, { error: { code: 'not-found' } })
+})
+
 test('lapBasePath and mcpPath move their routes', async (t) => {
   const { url } = await startGateway(t, { realm: { lapBasePath: '/lap', mcpPath: '/mcp' } })
   const tab = await openTab(t, url)

@@ -60,6 +60,7 @@ pub enum Refusal {
     NoTab(Miss),
     ForeignOrigin,
     NotFound,
+    UnknownHost,
     SessionNotFound,
     MethodNotAllowed(&'static str),
     BodyTooSlow,
@@ -145,7 +146,7 @@ impl Refusal {
             Self::InsufficientScope => (403, "insufficient-scope"),
             Self::NoTab(_) => (404, "no-tab"),
             Self::ForeignOrigin => (403, "forbidden-origin"),
-            Self::NotFound => (404, "not-found"),
+            Self::NotFound | Self::UnknownHost => (404, "not-found"),
             Self::SessionNotFound => (404, "session-not-found"),
             Self::MethodNotAllowed(_) => (405, "method-not-allowed"),
             Self::BodyTooSlow => (408, "request-timeout"),
@@ -190,6 +191,7 @@ impl Refusal {
                 "the page's origin is not the realm's own, or not among its allowedOrigins"
             }
             Self::NotFound => "the realm has no such path",
+            Self::UnknownHost => "no realm has this host, and there is no default realm",
             Self::SessionNotFound => "the MCP session is unknown, deleted or forgotten",
             Self::MethodNotAllowed(_) => "the path does not take this method",
             Self::BodyTooSlow => "the body did not arrive in time",
@@ -219,6 +221,8 @@ impl Refusal {
                 error.detail =
                     Some("this origin is not allowed; add it to the realm's allowedOrigins".into());
             }
+            // The browser client takes a `not-found` with no detail for a release that lacks the route.
+            Self::UnknownHost => error.detail = Some(self.cause().into()),
             Self::Blocked => error.detail = Some("an administrator has blocked this user".into()),
             Self::SignInRequired => {
                 error.detail =

@@ -62,7 +62,7 @@ test('the token is in the subprotocol if the gateway names one, and else in the 
 test('an older replica gets the token in the query, for one dial', async (t) => {
   const { gateway, peer } = await offeredGarden(t, (gateway) => {
     gateway.acceptsSockets = ({ query }) => query.includes('token=')
-    gateway.routes['resume/prove'] = () => [404, '']
+    gateway.routes['resume/prove'] = refusal(404, 'not-found')
   })
   gateway.acceptsSockets = true
   peer.socket.close(1012)
@@ -70,13 +70,19 @@ test('an older replica gets the token in the query, for one dial', async (t) => 
   assert.deepEqual(gateway.dials.map(({ query }) => query), ['journal=1', 'token=agt_first&journal=1', 'journal=1'])
 })
 
-test('an outage does not put the token in the query', async (t) => {
-  const { gateway } = await offeredGarden(t, (gateway) => {
-    gateway.acceptsSockets = () => gateway.dials.length > 1
-    gateway.routes['resume/prove'] = refusal(503, 'unavailable')
+for (const [cause, answer] of Object.entries({
+  'an outage': refusal(503, 'unavailable'),
+  "a proxy's 404": () => [404, '404 page not found'],
+  'a realm that is gone': () => [404, { error: { code: 'not-found', detail: 'no realm has this host' } }],
+})) {
+  test(`${cause} does not put the token in the query`, async (t) => {
+    const { gateway } = await offeredGarden(t, (gateway) => {
+      gateway.acceptsSockets = () => gateway.dials.length > 1
+      gateway.routes['resume/prove'] = answer
+    })
+    assert.deepEqual(gateway.dials.map(({ query }) => query), ['journal=1', 'journal=1'])
   })
-  assert.deepEqual(gateway.dials.map(({ query }) => query), ['journal=1', 'journal=1'])
-})
+}
 
 test('a socket that needs a ticket gets one each time, and is never shown as down', async (t) => {
   const { gateway, peer, statuses } = await offeredGarden(t, (gateway) => (gateway.acceptsSockets = hasTicket))
