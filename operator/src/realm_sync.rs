@@ -92,13 +92,17 @@ impl RealmSync<'_> {
     ) -> Result<Option<Finding<AgentRealm>>, Status> {
         let (namespace, name) = (namespace_of(&**resource), resource.realm());
         let Some(grant) = self.grants.get(namespace) else { return Ok(None) };
-        let ceilings = match self.claims.ceilings(namespace, name) {
-            Some(ceilings) => ceilings,
-            // Applying it now would lift the ceilings that it has.
+        let wanted = match self.claims.ceilings(namespace, name) {
+            Some(ceilings) => self.want(resource, grant, &ceilings),
+            // A slow first list must not turn a realm that is in force unready.
             None if held.is_some_and(|realm| !realm_plan::exceeds(realm, grant)) => return Ok(None),
-            None => Vec::new(),
+            None => Err(Verdict::new(
+                Reason::CeilingUnreadable,
+                "The operator cannot list the AgentQuotas of its own namespace, which may hold a ceiling on this \
+                 realm; its log has the error.",
+            )),
         };
-        let refusal = match self.want(resource, grant, &ceilings) {
+        let refusal = match wanted {
             Err(refusal) => refusal,
             Ok(Wanted { request, own_quota, lowered }) => match self.apply(&request, held).await? {
                 Some(refusal) => refusal,

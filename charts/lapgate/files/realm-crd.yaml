@@ -533,7 +533,7 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready is True (Applied) while this generation is in force; else its reason is Unwatched, NotGranted, Conflict, Invalid, UnknownRealm (a quota), SecretUnreadable (a realm), Unauthorized or GatewayUnreachable.
+                description: Ready is True (Applied) while this generation is in force; else its reason is Unwatched, NotGranted, Conflict, Invalid, UnknownRealm (a quota), SecretUnreadable or CeilingUnreadable (a realm), Unauthorized or GatewayUnreachable.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

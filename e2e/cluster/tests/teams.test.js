@@ -212,9 +212,23 @@ step('the operator needed no right that it lacks, and has none beyond the grants
   assert.deepEqual(await own(stranger), [])
 })
 
-step('a grant that is removed takes its realms with it', async () => {
+step('while the operator cannot list the ceilings, realms stay and no new one is applied', async () => {
+  const mayList = (...kinds) => {
+    const patch = [{ op: 'replace', path: '/rules/0/resources', value: kinds }]
+    return platform.kubectl('patch', 'role/lapgate-operator', '--type=json', `--patch=${JSON.stringify(patch)}`)
+  }
+  await mayList('agentrealms')
+  await platform.kubectl('delete', 'pods', '-l', 'app.kubernetes.io/component=operator', TIMEOUT)
   await blog.realm('blog', { ...BLOG_REALM, serverName: 'back' })
+  await realmIs(blog, 'blog', 'CeilingUnreadable')
+  await isServed('www.blog.test', 'none')
+  await isServed('shop.test', 'shop')
+  await mayList('agentquotas', 'agentrealms')
   await isServed('www.blog.test', 'back')
+  assert.equal((await quotaOf('blog')).maxPairings, 1)
+})
+
+step('a grant that is removed takes its realms with it', async () => {
   await platform.upgrade({ operator: { grants: { blog: [] } }, upgradeCheck: { enabled: false } })
   await isServed('www.blog.test', 'none')
   assert.deepEqual((await blog.get('roles,rolebindings')).items, [])

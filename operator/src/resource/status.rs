@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub struct Status {
     /// The generation that this status describes.
     pub observed_generation: Option<i64>,
-    /// Ready is True (Applied) while this generation is in force; else its reason is Unwatched, NotGranted, Conflict, Invalid, UnknownRealm (a quota), SecretUnreadable (a realm), Unauthorized or GatewayUnreachable.
+    /// Ready is True (Applied) while this generation is in force; else its reason is Unwatched, NotGranted, Conflict, Invalid, UnknownRealm (a quota), SecretUnreadable or CeilingUnreadable (a realm), Unauthorized or GatewayUnreachable.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
