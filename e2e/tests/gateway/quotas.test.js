@@ -145,6 +145,22 @@ onBothStores('racing mints stop at the caps of the user and of the realm', pairi
   await mint(site.urls[1], ada)
 })
 
+onBothStores("a user's refused mints cost no one else a place", pairingCaps, async (t, site) => {
+  const mintAs = (user, i) => manage(site.urls[i % 2], 'mint', undefined, { headers: { 'x-user': user } })
+  const isAda = (i) => i % 10 !== 9
+  const replies = await atOnce(70, (i) => mintAs(isAda(i) ? 'ada' : `user-${i}`, i))
+  assert.deepEqual(tally(replies.filter((_, i) => isAda(i))), { 200: 3, 503: 60 })
+  assert.deepEqual(tally(replies.filter((_, i) => !isAda(i))), { 200: 7 })
+})
+
+onBothStores("a user's raised cap holds on every replica at once", pairingCaps, async (t, site) => {
+  const ada = { headers: { 'x-user': 'ada' } }
+  await times(3, () => mint(site.urls[1], ada))
+  await site.admin('quota', 'set', 'maxPairingsPerUser=4')
+  await mint(site.urls[1], ada)
+  comeBackLater(await manage(site.urls[1], 'mint', undefined, ada), 503, 'pairing-capacity')
+})
+
 onBothStores(
   'callRate is one budget per pairing, through either door',
   { quota: { callRate: '5/hour' } },

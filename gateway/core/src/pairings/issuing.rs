@@ -126,7 +126,7 @@ impl Issuer {
         }
     }
 
-    /// The realm's roster comes first, as only its slot can tell whether the limits are still current.
+    /// The user's place comes first, so that a mint which fails never holds a place that anyone else could have had.
     async fn reserve_under(
         &self,
         limits: Arc<Limits>,
@@ -135,21 +135,25 @@ impl Issuer {
         ttl_ms: u64,
     ) -> Result<Places, StoreError> {
         let (store, key) = (&self.realm.store, self.realm.key(tid));
-        let in_realm = match store.reserve_pairing(key, Roster::Realm, ttl_ms, Some(&limits)).await? {
-            Reservation::Reserved => Places::Reserved,
-            Reservation::Full => Places::RealmFull,
-            Reservation::StaleLimits => return Ok(Places::StaleLimits),
-        };
-        let Some(user) = uid.map(|uid| Roster::User(Digest::of(uid))) else { return Ok(in_realm) };
-        // Also in a full realm, since a user who is at their own limit must not cost anyone else a pairing.
-        if store.reserve_pairing(key, user, ttl_ms, Some(&limits)).await? != Reservation::Reserved {
-            store.release_pairing(key, Roster::Realm).await?;
-            return Ok(Places::UserFull);
+        let user = uid.map(|uid| Roster::User(Digest::of(uid)));
+        if let Some(user) = user
+            && store.reserve_pairing(key, user, ttl_ms, Some(&limits)).await? != Reservation::Reserved
+        {
+            // Only the realm's slot can tell whether the limits are still current.
+            self.quotas.refresh().await?;
+            return Ok(if self.quotas.limits() == limits { Places::UserFull } else { Places::StaleLimits });
         }
-        if in_realm != Places::Reserved {
+        let in_realm = store.reserve_pairing(key, Roster::Realm, ttl_ms, Some(&limits)).await;
+        if let Some(user) = user
+            && !matches!(in_realm, Ok(Reservation::Reserved))
+        {
             store.release_pairing(key, user).await?;
         }
-        Ok(in_realm)
+        Ok(match in_realm? {
+            Reservation::Reserved => Places::Reserved,
+            Reservation::Full => Places::RealmFull,
+            Reservation::StaleLimits => Places::StaleLimits,
+        })
     }
 
     /// Keeps a pairing's places, and its token's index, for `ttl_ms`. False if a place has lapsed.
