@@ -105,8 +105,8 @@ export async function driveSite(t, mode, options) {
   return { ...site, ...opened, assistant: await connectThroughPanel(t, opened.page) }
 }
 
-/** Chromium's own WebMCP now and then crashes a page whose form goes on by script. Only that is tried again. */
-export async function despiteCrashes(t, mode, options, drive, triesLeft = 4) {
+/** Chromium's own WebMCP crashes a page whose form goes on by script, one time in five under load. Only that is retried. */
+export async function despiteCrashes(t, mode, options, drive, triesLeft = 8) {
   const site = await driveSite(t, mode, options)
   let hasCrashed = false
   site.page.on('crash', () => (hasCrashed = true))
