@@ -11,9 +11,13 @@ const SENDERS = 4
 const MESSAGES_PER_FAULT = 40
 const PATIENCE_MS = 60_000
 
-/** The app writes down each start and each end where a reload does not lose them. @param {string} gatewayUrl */
-const pageFor = (gatewayUrl) => `<!doctype html><script type="module">
-  import { createAgentClient } from '${gatewayUrl}/agent/client.js'
+/**
+ * The app writes down each start and each end where a reload does not lose them.
+ * @param {string} gatewayUrl
+ * @param {string} scriptHost is never killed, since a browser does not ask twice for a script
+ */
+const pageFor = (gatewayUrl, scriptHost) => `<!doctype html><script type="module">
+  import { createAgentClient } from '${scriptHost}/agent/client.js'
   const note = (list, n) => ((sessionStorage[list] = (sessionStorage[list] ?? '') + n + ' '), n)
   const input = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] }
   const pause = () => new Promise((resolve) => setTimeout(resolve, 30))
@@ -47,10 +51,10 @@ export function misreports(sent, { started, ended }) {
  * @param {{ messages: number, seed: number }} plan
  */
 export async function sendThroughFaults(owner, { messages, seed }) {
-  const site = createServer((_, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(pageFor(fleet.url)))
+  const site = createServer((_, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(pageFor(fleet.url, spared.url)))
   const siteUrl = `http://${LOOPBACK}:${await listen(owner, site)}`
   const fleet = await startFleet(owner, { replicas: 3, proxy: true, realm: { allowedOrigins: [siteUrl] } })
-  // No tab can reach this one, so it is never killed, and its callers need no key.
+  // No socket can reach this one, so it is never killed, and its callers need no key.
   const [spared, ...owners] = fleet.replicas
   fleet.proxy?.remove(spared)
 
