@@ -17,6 +17,7 @@ const PACKAGES: [Package; 2] = [
     Package { name: "dom-accessibility-api", folder: "accessibility", modules: ("dist/", ".mjs") },
 ];
 const LOCK_FILE: &str = "../package-lock.json";
+const STACK_BYTES: usize = 8 << 20;
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -24,6 +25,12 @@ fn main() -> Result<(), Failure> {
     // `include_dir!` notices a changed file, but not a new one.
     for path in ["assets", "../kit/client", LOCK_FILE] {
         println!("cargo::rerun-if-changed={path}");
+    }
+    // A replica runs on the main thread, to which Windows gives less stack than Unix's 8 MiB.
+    match (env::var("CARGO_CFG_TARGET_OS")?.as_str(), env::var("CARGO_CFG_TARGET_ENV")?.as_str()) {
+        ("windows", "msvc") => println!("cargo::rustc-link-arg-bins=/STACK:{STACK_BYTES}"),
+        ("windows", _) => println!("cargo::rustc-link-arg-bins=-Wl,--stack,{STACK_BYTES}"),
+        _ => {}
     }
     let lock: serde_json::Value = serde_json::from_slice(&fs::read(LOCK_FILE)?)?;
     PACKAGES.iter().try_for_each(|package| unpack(&lock, package))

@@ -6,6 +6,7 @@ mod ops;
 mod options;
 mod redis_fit;
 mod running;
+mod signals;
 mod start;
 
 use anyhow::Result;

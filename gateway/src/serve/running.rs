@@ -5,12 +5,12 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 use futures_util::future::join_all;
 use lapgate_core::replica::Replica;
 use tokio::{
-    signal::unix::Signal,
     task::JoinHandle,
     time::{Instant, timeout_at},
 };
 use tracing_appender::non_blocking::WorkerGuard;
 
+use super::signals::Signals;
 use crate::realms::InForce;
 
 pub struct Running {
@@ -24,8 +24,7 @@ pub struct Running {
     pub has_peers: bool,
     /// The public and the gRPC listener, each of which ends once it has answered everything.
     pub servers: [JoinHandle<()>; 2],
-    pub terminate: Signal,
-    pub interrupt: Signal,
+    pub signals: Signals,
     /// Flushes the audit log when it is dropped.
     pub audit_guard: Option<WorkerGuard>,
 }
@@ -34,8 +33,8 @@ impl Running {
     pub async fn until_stopped(mut self) {
         // Only a deploy is worth a slow drain: without peers, the tabs have nowhere to go.
         let is_deploy = tokio::select! {
-            _ = self.terminate.recv() => self.has_peers,
-            _ = self.interrupt.recv() => false,
+            _ = self.signals.terminate.recv() => self.has_peers,
+            _ = self.signals.interrupt.recv() => false,
         };
         let began = Instant::now();
         let spread = if is_deploy { self.drain } else { Duration::ZERO };
@@ -50,7 +49,7 @@ impl Running {
                 Ok(()) => tracing::info!("stopped"),
                 Err(_) => tracing::warn!("stopped at shutdownTimeoutMs, with work unfinished"),
             },
-            _ = self.interrupt.recv() => tracing::warn!("interrupted, with work unfinished"),
+            _ = self.signals.interrupt.recv() => tracing::warn!("interrupted, with work unfinished"),
         }
         drop(self.audit_guard);
     }

@@ -10,10 +10,7 @@ use lapgate_core::{
 };
 use lapgate_mcp::{apps::Apps, cancel::Cancellations};
 use lapgate_store::{BackEnd, MemoryStore};
-use tokio::{
-    net::{TcpListener, TcpSocket, lookup_host},
-    signal::unix::{SignalKind, signal},
-};
+use tokio::net::{TcpListener, TcpSocket, lookup_host};
 
 use super::{
     grpc,
@@ -21,6 +18,7 @@ use super::{
     options::{self, Options},
     redis_fit,
     running::Running,
+    signals::Signals,
 };
 use crate::{
     admin,
@@ -41,7 +39,7 @@ const COLLECT_INTERVAL: Duration = Duration::from_secs(2);
 
 pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     // What can be wrong with the settings is found before anything listens.
-    let (terminate, interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let signals = Signals::listen()?;
     let (keyring, admin_token) = (Arc::new(options.keyring()?), options::admin_token()?);
     let (server_tls, client_tls) = options.grpc_tls()?.unzip();
     let loader =
@@ -149,8 +147,7 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         replica,
         has_peers,
         servers,
-        terminate,
-        interrupt,
+        signals,
         audit_guard,
     })
 }
@@ -167,7 +164,8 @@ async fn bind(flag: &str, address: &str) -> Result<(TcpListener, SocketAddr)> {
     let bind = async {
         let address = lookup_host(address).await?.next().context("the name has no address")?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
+        // On Windows the option would let a second program take a port that is in use.
+        socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
         let bound = socket.local_addr()?;
         anyhow::Ok((socket.listen(BACKLOG)?, bound))

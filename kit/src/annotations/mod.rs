@@ -76,7 +76,7 @@ pub fn extract_file(path: &Path, roots: Roots) -> anyhow::Result<Extraction> {
 /// Takes `source` as the text of `path`, and reads from disk only what it imports.
 pub fn extract(path: &Path, source: &str, roots: Roots) -> Extraction {
     let mut project = Project::new();
-    let real_path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let real_path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     project.add(real_path, path.display().to_string(), source);
     let schema = describe(&mut project, roots);
     let diagnostics = project.diagnostics();

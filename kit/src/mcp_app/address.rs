@@ -20,7 +20,7 @@ impl Package {
         struct Manifest {
             name: Option<String>,
         }
-        let folder = folder.canonicalize()?;
+        let folder = dunce::canonicalize(folder)?;
         let Some(root) = folder.ancestors().find(|it| it.join("package.json").is_file()) else {
             return Ok(Self { root: folder, name: None });
         };
