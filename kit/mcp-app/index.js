@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process'
 import { text } from 'node:stream/consumers'
+import { defaultKit, howToInstall } from '../launcher/platform.js'
 import { faultsOf } from './fields.js'
 
 /**
@@ -50,17 +51,18 @@ export function defineMcpApp(config) {
  * Packs one app in memory, with every check of `lapgate-kit mcp-app build`, which it runs.
  * @param {McpApp} app
  * @param {{ uri?: string, bin?: string }} [options] `uri` serves if the app has none. `bin` is the program to run:
- *   by default `$LAPGATE_KIT_BIN`, else `lapgate-kit` on the PATH.
+ *   by default `$LAPGATE_KIT_BIN`, else the `lapgate-kit` in this platform's package, else the one on the PATH.
  * @returns {Promise<McpAppDocument>}
  */
-export async function buildMcpAppDocument(app, { uri, bin = process.env.LAPGATE_KIT_BIN || 'lapgate-kit' } = {}) {
+export async function buildMcpAppDocument(app, { uri, bin = defaultKit() } = {}) {
   if (!(RENDER in Object(app))) throw new TypeError('buildMcpAppDocument: pass what defineMcpApp returned')
   const definition = JSON.stringify({ ...(await render(app.config)), uri: app.config.uri ?? uri })
   /** @type {string} */
   const answer = await new Promise((resolve, reject) => {
     const child = execFile(bin, ['mcp-app', 'document'], { maxBuffer: Infinity }, (error, stdout, stderr) => {
-      if (!error) resolve(stdout)
-      else reject(new Error(stderr || `cannot run ${bin} (${error.code}); install it, or set the option "bin"`))
+      if (!error) return resolve(stdout)
+      const notRun = `cannot run ${bin} (${error.code}); ${howToInstall('lapgate-kit')}, or set the option "bin"`
+      reject(new Error(stderr || notRun))
     })
     // A broken pipe means that the program failed, and the callback says why.
     child.stdin?.on('error', () => {}).end(definition)

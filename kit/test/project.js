@@ -19,7 +19,7 @@ export function createProject(files, packages = []) {
 
   const manifest = { 'package.json': '{ "name": "playground", "type": "module" }' }
   for (const [name, text] of Object.entries({ ...manifest, ...files })) write(name, text)
-  for (const name of ['package.json', 'mcp-app/index.js', 'mcp-app/fields.js']) {
+  for (const name of ['package.json', 'mcp-app/index.js', 'mcp-app/fields.js', 'launcher/platform.js']) {
     cpSync(join(ROOT, 'kit', name), place(`node_modules/lapgate/${name}`))
   }
   for (const name of packages) symlinkSync(join(ROOT, 'node_modules', name), place(`node_modules/${name}`))

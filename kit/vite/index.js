@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { readFile } from 'node:fs/promises'
 import path from 'node:path'
+import { defaultKit, howToInstall } from '../launcher/platform.js'
 
 /**
  * @typedef {object} Options
@@ -8,7 +9,8 @@ import path from 'node:path'
  * @property {string} [out] The module to write. Default: `file` with the extension `.agent.js`.
  * @property {string} [type] The union of the app's messages. Default: `Msg`.
  * @property {string} [state] The type of the app's state. Default: `State`, if there is one.
- * @property {string} [bin] The program to run. Default: `$LAPGATE_KIT_BIN`, else `lapgate-kit` on the PATH.
+ * @property {string} [bin] The program to run. Default: `$LAPGATE_KIT_BIN`, else the `lapgate-kit` in this platform's
+ *   package, else the one on the PATH.
  */
 
 /** @typedef {{ failed: boolean, report: string, files: string[] }} Run */
@@ -27,6 +29,7 @@ const TYPESCRIPT = /\.[cm]?tsx?$/
 export default function lapgate(options) {
   if (typeof options?.file !== 'string')
     throw new TypeError("lapgate: name the types' file, as in { file: 'src/msg.ts' }")
+  const { bin = defaultKit() } = options
   const out = options.out ?? `${options.file.replace(TYPESCRIPT, '')}.agent.js`
   /** @type {import('vite').ResolvedConfig} */
   let config
@@ -40,7 +43,7 @@ export default function lapgate(options) {
   /** Runs queue up, so that an older one never overwrites a newer. */
   function generate() {
     latest = latest.then(async (before) => {
-      const run = await annotate({ ...options, out }, config.root)
+      const run = await annotate({ ...options, out, bin }, config.root)
       if (run.report && !run.failed && run.report !== before.report) config.logger.warn(run.report)
       if (run.failed && server) config.logger.error(run.report)
       server?.watcher.add(run.files)
@@ -107,16 +110,16 @@ export default function lapgate(options) {
 }
 
 /**
- * @param {Options & { out: string }} options
+ * @param {Options & { out: string, bin: string }} options
  * @param {string} cwd
  * @returns {Promise<Run>}
  */
-function annotate({ file, out, type, state, bin = process.env.LAPGATE_KIT_BIN || 'lapgate-kit' }, cwd) {
+function annotate({ file, out, type, state, bin }, cwd) {
   const flags = Object.entries({ out, type, state }).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []))
   return new Promise((resolve) => {
     execFile(bin, ['annotations', '--list-files', ...flags, '--', file], { cwd }, (error, stdout, stderr) => {
       const notRun =
-        error && `cannot run ${bin} (${error.code}); install lapgate-kit, or give its path as the option "bin"`
+        error && `cannot run ${bin} (${error.code}); ${howToInstall('lapgate-kit')}, or give its path as the option "bin"`
       resolve({
         failed: error !== null,
         report: stderr.trimEnd() || notRun || '',
