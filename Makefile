@@ -3,12 +3,12 @@ SHELL := bash
 .DEFAULT_GOAL := help
 export PATH := $(CURDIR)/.tools/base/bin:$(PATH)
 
-TESTS ?= kit/test/**/*.test.js e2e/tests/**/*.test.js
+TESTS ?= kit/test/**/*.test.js packaging/test/*.test.js e2e/tests/**/*.test.js
 SCENARIO ?= steady
 # Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
 MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
 
-.PHONY: help tools build test test-rust test-node test-compat test-cluster crd lint views auto measured-bin load bench chaos soak fuzz dist
+.PHONY: help tools build test test-rust test-node test-compat test-cluster crd lint licences views auto measured-bin load bench chaos soak fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,13 +38,18 @@ crd: ## Regenerate the chart's CRDs from their Rust types
 	crd=$$(cargo run -q -p lapgate-operator -- crd); echo "$$crd" >charts/lapgate/files/crd.yaml
 	crd=$$(cargo run -q -p lapgate-operator -- crd agentrealms); echo "$$crd" >charts/lapgate/files/realm-crd.yaml
 
-lint: tools ## Run rustfmt, clippy, the check on imports, ESLint, tsc and shellcheck
+lint: tools licences ## Run rustfmt, clippy, ESLint, tsc, shellcheck, actionlint and the checks on imports and licences
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	e2e/imports/check
 	npx eslint .
 	git ls-files tsconfig.json '*/tsconfig.json' | xargs -t -n 1 npx tsc -p
 	git grep -nE '^#!.*[/ ](ba)?sh\b' | awk -F : '$$2 == 1 { print $$1 }' | xargs shellcheck -x
+	actionlint
+
+licences: tools ## Check the licences of the crates, and of the npm packages that we ship
+	cargo deny --locked --workspace check licenses
+	node packaging/npm-licences.js
 
 views: tools ## Pack the built-in MCP Apps views, which the gateway embeds
 	cargo run -p lapgate-kit -- mcp-app build --dir kit/views --out gateway/assets/views
@@ -70,5 +75,5 @@ soak: tools $(if $(LAPGATE_BIN),,build) ## Check that memory stays flat under ch
 fuzz: ## Fuzz the parsers: FUZZ_SECONDS=300 each, TARGETS=
 	fuzz/run $(or $(FUZZ_SECONDS),300) $(TARGETS)
 
-dist: ## Package the programs, the npm package, the chart and the manual under dist/
-	packaging/make-dist
+dist: ## Package the programs, the npm packages, the chart and the manual under dist/: BINARIES=FOLDER...
+	packaging/make-dist $(BINARIES)
