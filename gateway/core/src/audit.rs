@@ -31,6 +31,10 @@ const MAX_PAYLOAD_BYTES: usize = 2048;
 pub trait Sink: Send + Sync {
     /// `line` ends in a line break. It must not wait: a stalled reader must not stop calls.
     fn write(&self, line: String);
+    /// For the lines that every call makes, which may wait a moment for others.
+    fn write_routine(&self, line: String) {
+        self.write(line);
+    }
 }
 
 /// Whom an event is about, and who brought it about.
@@ -123,7 +127,8 @@ impl Audit {
             .value("realm", self.realm)
             .value("pairing", &fingerprint)
             .raw_if_some("caller", subject.caller.map(Caller::json));
-        sink.write(line.finish() + "\n");
+        let line = line.finish() + "\n";
+        if event == "lap-call" { sink.write_routine(line) } else { sink.write(line) }
     }
 
     /// Records what an administrator has done to the realm.

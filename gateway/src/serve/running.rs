@@ -8,10 +8,9 @@ use tokio::{
     task::JoinHandle,
     time::{Instant, timeout_at},
 };
-use tracing_appender::non_blocking::WorkerGuard;
 
 use super::signals::Signals;
-use crate::realms::InForce;
+use crate::{realms::InForce, telemetry::audit::StdoutAudit};
 
 pub struct Running {
     pub in_force: Arc<InForce>,
@@ -25,8 +24,7 @@ pub struct Running {
     /// The public and the gRPC listener, each of which ends once it has answered everything.
     pub servers: [JoinHandle<()>; 2],
     pub signals: Signals,
-    /// Flushes the audit log when it is dropped.
-    pub audit_guard: Option<WorkerGuard>,
+    pub audit: Option<Arc<StdoutAudit>>,
 }
 
 impl Running {
@@ -51,6 +49,8 @@ impl Running {
             },
             _ = self.signals.interrupt.recv() => tracing::warn!("interrupted, with work unfinished"),
         }
-        drop(self.audit_guard);
+        if let Some(audit) = self.audit {
+            audit.flush();
+        }
     }
 }

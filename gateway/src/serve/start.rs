@@ -62,8 +62,7 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     let installation = options.installation.as_deref().filter(|name| !name.is_empty());
     let id = new_replica_id(installation, &options.advertised(grpc)?);
 
-    let (audit, audit_guard) = config.audit.then(StdoutAudit::start).unzip();
-    let audit = audit.map(Arc::new);
+    let audit = config.audit.then(StdoutAudit::start).transpose()?;
     let cancellations = Arc::new(Cancellations::default());
     let buffers = Buffers::new(usize::try_from(config.max_buffered_bytes.get())?);
     let store: Arc<dyn BackEnd> = match &redis {
@@ -106,7 +105,13 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
     ];
     ops::start(
         ops_listener,
-        Ops { buffers, life: replica.life.clone(), metrics: metrics.clone(), connections, audit },
+        Ops {
+            buffers,
+            life: replica.life.clone(),
+            metrics: metrics.clone(),
+            connections,
+            audit: audit.clone(),
+        },
     )?;
     tokio::spawn(return_free_memory());
     let has_peers = redis.is_some();
@@ -139,17 +144,7 @@ pub async fn start(options: &Options, mut config: Config) -> Result<Running> {
         };
         tokio::spawn(file.watch());
     }
-    Ok(Running {
-        in_force,
-        drain,
-        shutdown_timeout,
-        address,
-        replica,
-        has_peers,
-        servers,
-        signals,
-        audit_guard,
-    })
+    Ok(Running { in_force, drain, shutdown_timeout, address, replica, has_peers, servers, signals, audit })
 }
 
 /// The allocator gives memory back only as a side effect of its work, so after a load it would keep all of it.
