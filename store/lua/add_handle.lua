@@ -8,4 +8,4 @@ local token, handle, schema, cap = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5])
 
 local pairing = readPairing(pairingKey)
 if not pairing or pairing.token ~= token then return false end
-return putWithin(pairingKey, pairing, HANDLE, handle, schema, cap)
+return putWithin(pairingKey, pairing, HANDLE, handle, now, schema, cap)

@@ -4,4 +4,6 @@ local tid, notedAt, bytes = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6])
 --#include clock
 --#include logs
 
-if tonumber(redis.call('ZSCORE', notedKey, tid)) == notedAt then setSize(tid, bytes) end
+if tonumber(redis.call('ZSCORE', notedKey, tid)) ~= notedAt then return end
+setSize(tid, bytes)
+writeTotal()

@@ -2,5 +2,8 @@
 -- Returns the replicas whose lease is good.
 local leasesKey = KEYS[1]
 --#include clock
+--#include leases
 
-return redis.call('ZRANGE', leasesKey, now + 1, '+inf', 'BYSCORE')
+local replicas = {}
+for i, lease in ipairs(readLeases(leasesKey)) do replicas[i] = lease[1] end
+return replicas

@@ -6,4 +6,4 @@ local reader, notes, cap = ARGV[2], ARGV[3], tonumber(ARGV[4])
 --#include pairing
 
 local pairing = readPairing(pairingKey)
-if pairing and pairing.token then putWithin(pairingKey, pairing, READER, reader, notes, cap) end
+if pairing and pairing.token then putWithin(pairingKey, pairing, READER, reader, now, notes, cap) end

@@ -9,7 +9,7 @@ local function listed(tid)
   return { tid, tonumber(redis.call('ZSCORE', notedKey, tid)) }
 end
 
-local surplus, left = {}, totalBytes()
+local surplus, left = {}, total
 if left > maxBytes then
   for _, tid in ipairs(redis.call('ZRANGE', notedKey, 0, slice - 1)) do
     surplus[#surplus + 1] = listed(tid)
@@ -21,4 +21,4 @@ local unweighed = {}
 for i, tid in ipairs(redis.call('ZRANGE', weighedKey, '-inf', now - reweighMs, 'BYSCORE', 'LIMIT', 0, slice)) do
   unweighed[i] = listed(tid)
 end
-return { totalBytes(), surplus, unweighed }
+return { total, surplus, unweighed }

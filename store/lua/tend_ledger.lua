@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Every replica runs this twice a second for a realm in use: it reclaims a slice of what has expired and reads the quota.
 -- Returns {{sessions, anonymous, dropped, pairings}, more to reclaim, override, its later keys, owner, revision}
-local rosterKey = KEYS[9]
+local rosterKey = KEYS[10]
 local abandonedTtlMs = tonumber(ARGV[3]) -- how long the ledger is kept once no replica serves its realm
 --#include clock
 --#include ledger

@@ -1,5 +1,5 @@
 #!lua
--- The one ledger script of a request on a session. It leaves expired entries to the sweep.
+-- Finds and touches the session of a request that has no mark to go by. It leaves expired entries to the sweep.
 -- Returns {'live', record} | {'dropped', when (µs), or 0 before the sweep} | {'deleted'} | {'unknown'}
 local sessionsKey, authenticatedKey, anonymousKey, droppedKey, droppedCreatedKey = unpack(KEYS) -- see lib/ledger.lua
 local deletedKey = KEYS[6]

@@ -7,6 +7,7 @@ local id, handle = ARGV[3], ARGV[4]
 
 local session = liveSession(id)
 if not session or session.handle ~= handle then return 0 end
+noteEnding(id)
 session.tid, session.token, session.handle, session.schema, session.dead = '', '', '', '', '0'
 replace(id, session)
 return evicted

@@ -1,6 +1,12 @@
-use crate::{Accounts, CatalogStore, LogStorage, Policies, Readers, Remarks, Store};
+use crate::{Accounts, CatalogStore, LogStorage, Policies, Readers, Remarks, SessionGate, Store};
 
 /// All that a gateway needs of its store.
-pub trait BackEnd: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore {}
+pub trait BackEnd:
+    Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore + SessionGate
+{
+}
 
-impl<T: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore> BackEnd for T {}
+impl<T: Store + LogStorage + Readers + Accounts + Policies + Remarks + CatalogStore + SessionGate> BackEnd
+    for T
+{
+}

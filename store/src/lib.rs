@@ -19,6 +19,7 @@ mod policies;
 mod readers;
 mod redis;
 mod remarks;
+mod session_gate;
 mod storage;
 mod stored_quota;
 
@@ -42,6 +43,7 @@ pub use crate::{
         RedisOptions, RedisStore,
     },
     remarks::{PairingRemarks, Remark, Remarks},
+    session_gate::{GatedCall, REPLICA_PREFIX, SessionCall, SessionGate},
     storage::*,
 };
 

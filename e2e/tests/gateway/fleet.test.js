@@ -81,8 +81,8 @@ test('Redis is back at its baseline once everything has expired', async (t) => {
   const identity = { trustedHeader: { name: 'x-user' } }
   const quota = { maxUnauthenticatedSessions: 2, rescueWindowMs: 1000 }
   const fleet = await startFleet(t, { realm: { identity, tokenTtlMs: 12_000 }, quota })
-  // The index of logs takes up to five minutes to notice that they have ended.
-  const keys = async () => (await fleet.redis.keys()).filter((key) => !key.startsWith('lg1:{default}:log')).sort()
+  // The index of logs takes up to five minutes to notice that they have ended, and a session's ending is kept for two.
+  const keys = async () => (await fleet.redis.keys()).filter((key) => !/^lg1:{default}:(log|endings)/.test(key)).sort()
   const baseline = await keys()
 
   const headers = { 'x-user': 'ada' }
@@ -104,6 +104,8 @@ test('Redis is back at its baseline once everything has expired', async (t) => {
     async () => (await fleet.redis.keys('*:tomb*')).length + (await fleet.admin('usage')).sessions === 0,
     'the sessions to expire',
   )
+  const endingsLeftMs = Number(await fleet.redis.cli('PTTL', 'lg1:{default}:endings'))
+  assert.ok(endingsLeftMs > 0 && endingsLeftMs <= 120_000, `${endingsLeftMs}`)
   await fleet.admin('quota', 'clear')
   await until(async () => (await keys()).length <= baseline.length, 'the keys to expire').catch(() => {})
   assert.deepEqual(await keys(), baseline)

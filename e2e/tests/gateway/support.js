@@ -1,5 +1,6 @@
 // What the gateway's tests share. A `site` is one gateway on the embedded store, or a fleet on Redis.
 import assert from 'node:assert/strict'
+import { createHash } from 'node:crypto'
 import { test } from 'node:test'
 import { inspect, isDeepStrictEqual } from 'node:util'
 import { ADMIN_TOKEN, McpSession, Tab, output, request, startFleet, startGateway, times, tool, until } from '../../harness/index.js'
@@ -85,4 +86,20 @@ export async function adminCall(gateway, method, message = {}) {
   const flags = ['-plaintext', '-emit-defaults', '-H', `authorization: Bearer ${ADMIN_TOKEN}`, '-d', '@']
   const input = JSON.stringify(message)
   return JSON.parse(await output(tool('grpcurl'), [...flags, gateway.grpc, `lapgate.admin.v1.Admin/${method}`], { input }))
+}
+
+/**
+ * Reads the tab until six calls in a row leave the session's entry in the ledger alone. A replica asks it at its first
+ * sight of a session, and whenever its lease is renewed late.
+ */
+export async function callUntilMarked(ledgerNode, session, tab) {
+  const hash = createHash('sha256').update(session.id).digest('hex')
+  const lastSeen = () => ledgerNode.cli('ZSCORE', 'lg1:{default}:authenticated', hash)
+  const goesByMark = async () => {
+    const before = await lastSeen()
+    assert.match(before, /^\d/)
+    await times(6, () => readsItsTab(session, tab), 1)
+    return (await lastSeen()) === before
+  }
+  await until(goesByMark, 'calls to go without the ledger')
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use lapgate_proto::quota::{MAX_COUNT, Rate};
-use lapgate_store::{ChargeId, Digest, Store, StoreError};
+use lapgate_store::{ChargeId, Digest, REPLICA_PREFIX, Store, StoreError};
 
 use crate::relay::{Links, Unproven};
 
@@ -23,10 +23,10 @@ pub struct Peer {
     is_of_other_installation: bool,
 }
 
-/// `<random>[:<installation>]@<gRPC address>`, so that the store's name for an owner also says where it is.
+/// `m<random>[:<installation>]@<gRPC address>`, so that the store's name for an owner also says where it is.
 pub fn new_replica_id(installation: Option<&str>, address: &str) -> String {
     let installation = installation.map(|name| format!(":{name}")).unwrap_or_default();
-    format!("{}{installation}@{address}", hex::encode(rand::random::<[u8; 6]>()))
+    format!("{REPLICA_PREFIX}{}{installation}@{address}", hex::encode(rand::random::<[u8; 6]>()))
 }
 
 pub fn address_of(replica: &str) -> Option<&str> {

@@ -13,6 +13,7 @@ use crate::{
     tabs::{Tab, Tabs},
 };
 
+/// No shorter than that of release 8a62b63, or the fence of `store/lua/lib/leases.lua` would end early.
 const LEASE_MS: u64 = 5000;
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 const CONCURRENT_RECHECKS: usize = 32;

@@ -107,7 +107,7 @@ impl Shared {
         let gate = Arc::new(Gate {
             realm: realm.clone(),
             quotas: quotas.clone(),
-            readers: store.clone(),
+            store: store.clone(),
             tiers: Tiers::new(realm.clone()),
         });
         let trail = Trail { realm: realm.clone(), audit: audit.clone() };

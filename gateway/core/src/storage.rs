@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use lapgate_store::{ListedLog, LogBatch, LogStorage, LogSurvey, SURVEY_SLICE, StoreError, Tid};
 use tokio::{
-    sync::{Mutex, Semaphore},
+    sync::{Mutex, Semaphore, oneshot},
     time::Instant,
 };
 
@@ -16,6 +16,15 @@ use crate::{meter::Meter, quotas::Quotas, realm::Realm};
 const WRITING_BYTES: usize = 2 * 1024 * 1024;
 /// Nothing says how large a log is until it has been read, so reads are bounded by their number.
 const READS_AT_ONCE: usize = 32;
+/// Bounds how long one script holds up the index's slot.
+const NOTES_AT_ONCE: usize = 256;
+
+/// A log that has been written, and waits to be noted in the index.
+struct Unnoted {
+    tid: Tid,
+    bytes: u64,
+    done: oneshot::Sender<Result<(), StoreError>>,
+}
 
 pub struct Storage {
     realm: Arc<Realm>,
@@ -24,6 +33,7 @@ pub struct Storage {
     meter: Arc<dyn Meter>,
     writes: Semaphore,
     reads: Semaphore,
+    unnoted: parking_lot::Mutex<Vec<Unnoted>>,
     /// When the logs last fitted. It is locked while room is made, as two tasks would drop the same logs.
     fitted_at: Mutex<Instant>,
 }
@@ -42,6 +52,7 @@ impl Storage {
             meter,
             writes: Semaphore::new(WRITING_BYTES),
             reads: Semaphore::new(READS_AT_ONCE),
+            unnoted: parking_lot::Mutex::default(),
             fitted_at: Mutex::new(Instant::now()),
         }
     }
@@ -51,11 +62,39 @@ impl Storage {
     }
 
     /// Safe to repeat.
-    pub async fn append_log(&self, tid: Tid, batch: &LogBatch) -> Result<(), StoreError> {
+    pub async fn append_log(self: &Arc<Self>, tid: Tid, batch: &LogBatch) -> Result<(), StoreError> {
         let _turn = self.writes.acquire_many(batch.sealed.len().min(WRITING_BYTES) as u32).await;
-        let key = self.realm.key(tid);
-        let bytes = self.logs.append_and_weigh_log(key, batch).await?;
-        if self.logs.note_log(key, bytes).await? <= self.max_bytes() {
+        let bytes = self.logs.append_and_weigh_log(self.realm.key(tid), batch).await?;
+        let (done, noted) = oneshot::channel();
+        self.queue_note(Unnoted { tid, bytes, done });
+        // The other end is dropped only with the runtime.
+        noted.await.unwrap_or(Ok(()))
+    }
+
+    /// The index is on one slot for the whole realm, so logs that are written together are noted together.
+    fn queue_note(self: &Arc<Self>, log: Unnoted) {
+        let mut unnoted = self.unnoted.lock();
+        if unnoted.len().is_multiple_of(NOTES_AT_ONCE) {
+            tokio::spawn(self.clone().note_queued());
+        }
+        unnoted.push(log);
+    }
+
+    async fn note_queued(self: Arc<Self>) {
+        tokio::task::yield_now().await;
+        let taken: Vec<Unnoted> = {
+            let mut unnoted = self.unnoted.lock();
+            let count = unnoted.len().min(NOTES_AT_ONCE);
+            unnoted.drain(..count).collect()
+        };
+        let noted = self.note(&taken.iter().map(|log| (log.tid, log.bytes)).collect::<Vec<_>>()).await;
+        for log in taken {
+            let _ = log.done.send(noted.clone());
+        }
+    }
+
+    async fn note(&self, logs: &[(Tid, u64)]) -> Result<(), StoreError> {
+        if self.logs.note_logs(self.realm.name(), logs).await? <= self.max_bytes() {
             return Ok(());
         }
         let noted_at = Instant::now();

@@ -13,11 +13,14 @@ local membersKey = KEYS[5] -- zset by name: "<tid, or nothing>:<id>"
 local droppedKey = KEYS[6] -- zset: id -> when it was dropped (µs)
 local droppedCreatedKey = KEYS[7] -- zset: id -> createdAt
 local quotaKey = KEYS[8] -- hash: the override, its owner and its revision
+local endingsKey = KEYS[9] -- zset: "<tid> <id> <the script's own id or tid> <when (µs)>" -> when
 local ledgerKeys = { unpack(KEYS, 1, 8) }
 local limits = cjson.decode(ARGV[2]) -- with the revision of the override that they were worked out from
 
 -- How many expired entries of each kind an admission reclaims.
 local ADMISSION_SLICE = 32
+-- Twice a mark's longest life, as its time is by another shard's clock.
+local ENDING_MS = 120000
 local idleBefore = micros - limits.idleMs * 1000
 -- How many sessions this run has dropped to make way for another.
 local evicted = 0
@@ -66,6 +69,17 @@ local function sessionsOf(tid)
   return ids
 end
 
+-- Comes before a session loses its binding. A mark may stand for it, which the script's caller then has to end.
+local function noteEnding(id)
+  local lastSeen = tonumber(redis.call('ZSCORE', authenticatedKey, id))
+  if not lastSeen or lastSeen / 1000 + ENDING_MS < now then return end
+  local tid = readSession(id).tid
+  if tid == '' then return end
+  redis.call('ZREMRANGEBYSCORE', endingsKey, '-inf', now - ENDING_MS)
+  redis.call('ZADD', endingsKey, now, string.format('%s %s %s %d', tid, id, ARGV[3], micros))
+  redis.call('PEXPIREAT', endingsKey, now + ENDING_MS)
+end
+
 local function remove(id)
   local session = readSession(id)
   if not session then return nil end
@@ -88,6 +102,7 @@ end
 
 -- Frees the session's slot, and remembers it if it may still come back.
 local function drop(id)
+  noteEnding(id)
   local session = remove(id)
   if not isYoung(session.createdAt) then return end
   redis.call('ZADD', droppedKey, micros, id)

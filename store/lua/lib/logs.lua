@@ -5,14 +5,12 @@ local weighedKey = KEYS[3] -- zset: tid -> when its size was last known
 local overheadBytes = tonumber(ARGV[2])
 local abandonedTtlMs = tonumber(ARGV[3]) -- how long the index is kept once nothing writes to it
 
-local function totalBytes()
-  return tonumber(redis.call('HGET', sizesKey, 'total')) or 0
-end
+local total = tonumber(redis.call('HGET', sizesKey, 'total')) or 0
 
--- A log of no bytes leaves the index.
+-- A log of no bytes leaves the index. `writeTotal` must follow.
 local function setSize(tid, bytes)
   local size = bytes > 0 and bytes + overheadBytes or 0
-  local total = totalBytes() + size - (tonumber(redis.call('HGET', sizesKey, tid)) or 0)
+  total = total + size - (tonumber(redis.call('HGET', sizesKey, tid)) or 0)
   if size > 0 then
     redis.call('HSET', sizesKey, tid, string.format('%d', size))
     redis.call('ZADD', weighedKey, now, tid)
@@ -21,6 +19,9 @@ local function setSize(tid, bytes)
     redis.call('ZREM', notedKey, tid)
     redis.call('ZREM', weighedKey, tid)
   end
+end
+
+local function writeTotal()
   if total > 0 then redis.call('HSET', sizesKey, 'total', string.format('%d', total)) else redis.call('DEL', sizesKey) end
   for _, key in ipairs(KEYS) do redis.call('PEXPIREAT', key, now + abandonedTtlMs) end
 end

@@ -13,7 +13,9 @@ end
 
 -- Each handle is a field "h:<hash>", which holds "<last seen> <schema hash>".
 -- Each reader is a field "r:<start of its handle's hash>", which holds "<last seen> <notes>".
-local HANDLE, READER = 'h:', 'r:'
+-- Each mark is a field "m:<session>", which holds "<last call (µs)> <when the ledger was asked> <epoch> <binding>".
+-- It stands only while its epoch is the pairing's `markEpoch`: see src/redis/marks.rs.
+local HANDLE, READER, MARK = 'h:', 'r:', 'm:'
 
 local function hashesOf(pairing, kind)
   local hashes = {}
@@ -23,8 +25,8 @@ local function hashesOf(pairing, kind)
   return hashes
 end
 
--- Writes a handle or a reader. Returns the least recently seen others, which made way for it.
-local function putWithin(key, pairing, kind, hash, text, cap)
+-- Writes a handle, a reader or a mark. Returns the least recently seen others, which made way for it.
+local function putWithin(key, pairing, kind, hash, seen, text, cap)
   local others = {}
   for _, other in ipairs(hashesOf(pairing, kind)) do
     if other ~= hash then
@@ -41,13 +43,15 @@ local function putWithin(key, pairing, kind, hash, text, cap)
     ended[i] = others[i].hash
     redis.call('HDEL', key, kind .. ended[i])
   end
-  redis.call('HSET', key, kind .. hash, string.format('%d ', now) .. text)
+  redis.call('HSET', key, kind .. hash, string.format('%d ', seen) .. text)
   return ended
 end
 
--- Removes every handle and reader, and returns the handles.
+-- Removes every handle, reader and mark, and returns the handles.
 local function endHandles(key, pairing)
-  for _, reader in ipairs(hashesOf(pairing, READER)) do redis.call('HDEL', key, READER .. reader) end
+  for _, kind in ipairs({ READER, MARK }) do
+    for _, hash in ipairs(hashesOf(pairing, kind)) do redis.call('HDEL', key, kind .. hash) end
+  end
   local handles = hashesOf(pairing, HANDLE)
   for _, handle in ipairs(handles) do redis.call('HDEL', key, HANDLE .. handle) end
   return handles

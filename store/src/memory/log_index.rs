@@ -17,9 +17,11 @@ pub struct LogIndex {
 
 impl LogIndex {
     /// Returns the bytes of all logs.
-    pub fn note(&mut self, tid: Tid, bytes: u64, micros: u64) -> u64 {
-        self.noted.set(tid, micros);
-        self.set_size(tid, bytes, micros / 1000);
+    pub fn note(&mut self, logs: &[(Tid, u64)], micros: u64) -> u64 {
+        for &(tid, bytes) in logs {
+            self.noted.set(tid, micros);
+            self.set_size(tid, bytes, micros / 1000);
+        }
         self.total
     }
 

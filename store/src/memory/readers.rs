@@ -1,4 +1,4 @@
-//! The embedded store's side of readers' notes.
+//! The embedded store's side of readers' notes, and of the gates that give them.
 
 use async_trait::async_trait;
 
@@ -28,5 +28,13 @@ impl Readers for MemoryStore {
 
     async fn note_reader(&self, key: PairingKey<'_>, reader: Digest, notes: &str, cap: u64) -> Result<()> {
         self.on_record(key, |record| record.note_reader(reader, notes, cap)).map(drop)
+    }
+}
+
+/// It has no slots to spread over, so it keeps no marks.
+#[async_trait]
+impl SessionGate for MemoryStore {
+    async fn gate_session(&self, call: SessionCall<'_>) -> Result<GatedCall> {
+        call.ask_both(self).await
     }
 }

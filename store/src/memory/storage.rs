@@ -23,8 +23,8 @@ impl LogStorage for MemoryStore {
         self.on_record(key, Record::drop_log).map(drop)
     }
 
-    async fn note_log(&self, key: PairingKey<'_>, bytes: u64) -> Result<u64> {
-        self.locked(key.realm, |realm, micros| realm.logs.note(key.tid, bytes, micros))
+    async fn note_logs(&self, realm: &str, logs: &[(Tid, u64)]) -> Result<u64> {
+        self.locked(realm, |realm, micros| realm.logs.note(logs, micros))
     }
 
     async fn correct_log(&self, realm: &str, log: ListedLog, bytes: u64) -> Result<()> {

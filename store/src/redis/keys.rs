@@ -13,6 +13,7 @@ pub const MEMBERS: &str = "members";
 pub const DROPPED: &str = "tombs";
 pub const DROPPED_CREATED: &str = "tombBorn";
 pub const QUOTA: &str = "quota";
+pub const ENDINGS: &str = "endings";
 
 pub fn leases() -> String {
     format!("{FORMAT}:leases")
@@ -98,7 +99,7 @@ pub fn deleted(realm: &str, id: Digest) -> String {
 
 /// The keys that `lua/lib/ledger.lua` expects, then `extra`.
 pub fn ledger(realm: &str, extra: Option<String>) -> Vec<String> {
-    [SESSIONS, AUTHENTICATED, ANONYMOUS, ANONYMOUS_CREATED, MEMBERS, DROPPED, DROPPED_CREATED, QUOTA]
+    [SESSIONS, AUTHENTICATED, ANONYMOUS, ANONYMOUS_CREATED, MEMBERS, DROPPED, DROPPED_CREATED, QUOTA, ENDINGS]
         .into_iter()
         .map(|name| in_ledger(realm, name))
         .chain(extra)

@@ -12,6 +12,7 @@ mod failure_log;
 mod gather;
 mod keys;
 mod link;
+mod marks;
 mod memory;
 mod operations;
 mod options;
@@ -35,7 +36,7 @@ pub use self::{
 };
 use self::{
     durable::DurableLink, errors::is_unloaded, failure_log::FailureLog, gather::Gather, link::Link,
-    scripts::Script, target::Target,
+    marks::Trust, scripts::Script, target::Target,
 };
 use crate::{Digest, ManualClock, Result};
 
@@ -43,6 +44,7 @@ pub struct RedisStore {
     link: Arc<Link>,
     durable_link: DurableLink,
     gather: Gather,
+    trust: Trust,
     failure_log: FailureLog,
     observer: Option<Observer>,
     on_failure: Option<FailureObserver>,
@@ -71,6 +73,7 @@ impl RedisStore {
             link: link()?,
             durable_link: DurableLink::new(link()?),
             gather: Gather::new(),
+            trust: Trust::default(),
             failure_log: FailureLog::default(),
             observer: options.observer,
             on_failure: hooks.on_failure,

@@ -1,11 +1,14 @@
 //! Each operation's script, keys and arguments. The scripts' headers state the contracts.
 
+use std::time::Instant;
+
 use ::redis::{FromRedisValue, ToRedisArgs, Value};
 use async_trait::async_trait;
 use lapgate_proto::{policy::Policy, quota::Rate};
 
 use super::{
     RedisStore, keys,
+    marks::Write,
     replies::{self, parse},
     scripts::{LUA, Script},
 };
@@ -235,9 +238,19 @@ impl Store for RedisStore {
         id: Digest,
         bearer: Option<Bearer>,
     ) -> Result<Admission> {
-        let items: Array =
-            self.run_on_ledger(&LUA.admit_session, ledger, None, (id, bearer_arguments(bearer))).await?;
-        replies::admission(items.into())
+        let admit = async {
+            let arguments = (id, bearer_arguments(bearer));
+            replies::admission(
+                self.run_on_ledger::<Array>(&LUA.admit_session, ledger, None, arguments).await?.into(),
+            )
+        };
+        match bearer {
+            Some(bearer) => {
+                Ok(self.place_on(PairingKey { realm: ledger.realm, tid: bearer.tid }, id, admit).await?.0)
+            }
+            // It can only displace anonymous sessions, which have no marks.
+            None => admit.await,
+        }
     }
 
     async fn resurrect_session(&self, ledger: Ledger<'_>, id: Digest) -> Result<Admission> {
@@ -249,17 +262,33 @@ impl Store for RedisStore {
     async fn bind_session(&self, ledger: Ledger<'_>, id: Digest, binding: &Binding) -> Result<Admission> {
         let arguments = (id, bearer_arguments(Some(binding.bearer)), binding.handle, &binding.schema);
         let marker = Some(keys::deleted(ledger.realm, id));
-        replies::admission(
-            self.run_on_ledger::<Array>(&LUA.bind_session, ledger, marker, arguments).await?.into(),
-        )
+        let bind = async {
+            replies::admission(
+                self.run_on_ledger::<Array>(&LUA.bind_session, ledger, marker, arguments).await?.into(),
+            )
+        };
+        let pairing = PairingKey { realm: ledger.realm, tid: binding.bearer.tid };
+        let (admission, start) = self.place_on(pairing, id, bind).await?;
+        if matches!(admission, Admission::Placed { .. }) {
+            self.write_mark(ledger, id, binding, &start).await;
+        }
+        Ok(admission)
     }
 
     async fn unbind_session(&self, ledger: Ledger<'_>, id: Digest, handle: Digest) -> Result<u64> {
-        self.run_on_ledger(&LUA.unbind_session, ledger, None, (id, handle)).await
+        let evicted = self.run_on_ledger(&LUA.unbind_session, ledger, None, (id, handle)).await?;
+        self.settle_endings(ledger.realm, id, Write::Plain).await?;
+        Ok(evicted)
     }
 
     async fn demote_sessions(&self, ledger: Ledger<'_>, token: Bearer) -> Result<u64> {
-        self.run_on_ledger(&LUA.demote_sessions, ledger, None, bearer_arguments(Some(token))).await
+        let evicted =
+            self.run_on_ledger(&LUA.demote_sessions, ledger, None, bearer_arguments(Some(token))).await?;
+        // The dead token's own marks open nothing.
+        if evicted > 0 {
+            self.settle_endings(ledger.realm, token.tid, Write::Plain).await?;
+        }
+        Ok(evicted)
     }
 
     async fn touch_session(&self, Ledger { realm, limits }: Ledger<'_>, id: Digest) -> Result<Presence> {
@@ -278,8 +307,11 @@ impl Store for RedisStore {
     }
 
     async fn note_session_schema(&self, realm: &str, id: Digest, handle: Digest, schema: &str) -> Result<()> {
-        self.run(&LUA.note_session_schema, &[keys::in_ledger(realm, keys::SESSIONS)], (id, handle, schema))
-            .await
+        let key = [keys::in_ledger(realm, keys::SESSIONS)];
+        match self.run::<Option<String>>(&LUA.note_session_schema, &key, (id, handle, schema)).await? {
+            Some(tid) => self.end_marks(PairingKey { realm, tid: parse(&tid)? }, Write::Plain).await,
+            None => Ok(()),
+        }
     }
 
     async fn delete_session(
@@ -290,12 +322,15 @@ impl Store for RedisStore {
     ) -> Result<bool> {
         let Deletion { rescue_until, signed, request } = deletion;
         let arguments = (limits_json(limits), id, rescue_until, signed, &request.0, DELETED_TTL_MS);
-        self.run_durably(&LUA.delete_session, &keys::ledger(realm, Some(keys::deleted(realm, id))), arguments)
-            .await
+        let keys = keys::ledger(realm, Some(keys::deleted(realm, id)));
+        let was_there = self.run_durably(&LUA.delete_session, &keys, arguments).await?;
+        self.settle_endings(realm, id, Write::Durable).await?;
+        Ok(was_there)
     }
 
     async fn evict_session(&self, ledger: Ledger<'_>, id: Digest) -> Result<Option<Session>> {
         let record: Option<String> = self.run_on_ledger(&LUA.evict_session, ledger, None, id).await?;
+        self.settle_endings(ledger.realm, id, Write::Plain).await?;
         record.as_deref().map(replies::session).transpose()
     }
 
@@ -322,7 +357,11 @@ impl Store for RedisStore {
     }
 
     async fn renew_lease(&self, replica: &str, ttl_ms: u64) -> Result<bool> {
-        self.run(&LUA.renew_lease, &[keys::leases()], (replica, ttl_ms)).await
+        let sent_at = Instant::now();
+        let (was_good, all_end_marks): (bool, bool) =
+            self.run(&LUA.renew_lease, &[keys::leases()], (replica, ttl_ms, REPLICA_PREFIX)).await?;
+        self.trust.note_renewal(sent_at, all_end_marks && ttl_ms > 0);
+        Ok(was_good)
     }
 
     async fn list_replicas(&self) -> Result<Vec<String>> {

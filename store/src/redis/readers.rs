@@ -1,18 +1,31 @@
 //! The scripts and arguments of [`Readers`].
 
-use ::redis::Value;
+use ::redis::{ToRedisArgs, Value};
 use async_trait::async_trait;
 
-use super::{
-    RedisStore, keys,
-    replies::{self, Items},
-    scripts::LUA,
-};
+use super::{RedisStore, keys, replies, scripts::LUA};
 use crate::*;
 
 /// A reader is no secret, and needs only to differ from the few others of its pairing.
-fn short_name(reader: Digest) -> String {
-    reader.to_string().chars().take(16).collect()
+pub(super) fn short_name(reader: Digest) -> String {
+    hex::encode(&reader.0[..8])
+}
+
+pub(super) fn gate_arguments(
+    secret: Secret,
+    reader: Option<Digest>,
+    rules: CallRules,
+    charge: &Option<ChargeId>,
+) -> impl ToRedisArgs {
+    (
+        secret.digest(),
+        if matches!(secret, Secret::Handle(_)) { rules.handle_idle_ms } else { 0 },
+        rules.sliding_ms,
+        rules.rate.count(),
+        rules.rate.window_ms(),
+        charge.as_ref().map_or(&[][..], |charge| &charge.0),
+        reader.map(short_name).unwrap_or_default(),
+    )
 }
 
 #[async_trait]
@@ -25,20 +38,9 @@ impl Readers for RedisStore {
         rules: CallRules,
         charge: Option<ChargeId>,
     ) -> Result<(Gate, String)> {
-        let handle_idle_ms = if matches!(secret, Secret::Handle(_)) { rules.handle_idle_ms } else { 0 };
-        let charge = charge.as_ref().map_or(&[][..], |charge| &charge.0);
-        let arguments = (
-            secret.digest(),
-            handle_idle_ms,
-            rules.sliding_ms,
-            rules.rate.count(),
-            rules.rate.window_ms(),
-            charge,
-            reader.map(short_name),
-        );
-        let mut items: Items =
-            self.run::<Vec<Value>>(&LUA.gate_call, &[keys::pairing(key)], arguments).await?.into();
-        Ok((replies::gate(&mut items)?, items.take::<Option<String>>()?.unwrap_or_default()))
+        let arguments = gate_arguments(secret, reader, rules, &charge);
+        let items: Vec<Value> = self.run(&LUA.gate_call, &[keys::pairing(key)], arguments).await?;
+        replies::gate_and_notes(&mut items.into())
     }
 
     async fn note_reader(&self, key: PairingKey<'_>, reader: Digest, notes: &str, cap: u64) -> Result<()> {

@@ -73,8 +73,8 @@ fn nearest_status(pairing: &Pairing) -> Status {
     }
 }
 
-pub fn gate(items: &mut Items) -> Result<Gate> {
-    Ok(match items.take::<String>()?.as_str() {
+pub fn gate_and_notes(items: &mut Items) -> Result<(Gate, String)> {
+    let gate = match items.take::<String>()?.as_str() {
         "open" => Gate::Open {
             owner: items.owner()?.ok_or_else(|| unreadable("socket"))?,
             first: items.take::<String>()? == Status::AwaitingClaude.as_str(),
@@ -86,7 +86,8 @@ pub fn gate(items: &mut Items) -> Result<Gate> {
         "away" => Gate::Away { grace_left_ms: items.take()? },
         "moving" => Gate::Moving { grace_left_ms: items.take()? },
         _ => return Err(unreadable("gate")),
-    })
+    };
+    Ok((gate, items.take::<Option<String>>()?.unwrap_or_default()))
 }
 
 pub fn attached(mut items: Items) -> Result<Attached> {

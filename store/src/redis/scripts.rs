@@ -8,7 +8,8 @@ macro_rules! sources {
     };
 }
 
-const LIBRARIES: [(&str, &str); 6] = sources!("lua/lib/": clock, bucket, pairing, ledger, logs, entries);
+const LIBRARIES: [(&str, &str); 7] =
+    sources!("lua/lib/": clock, bucket, pairing, ledger, leases, logs, entries);
 
 pub struct Script {
     pub source: String,
@@ -55,7 +56,7 @@ scripts! {
     add_handle, drop_handle, note_handle_schema, append_log, read_log, put_confirm, get_confirm,
     admit_session, resurrect_session, bind_session, unbind_session, demote_sessions, touch_session,
     note_session_schema, delete_session, evict_session, list_sessions, tend_ledger, write_quota,
-    renew_lease, list_replicas, weigh_log, drop_log, note_log, correct_log, survey_logs, note_reader,
+    renew_lease, list_replicas, weigh_log, drop_log, note_logs, correct_log, survey_logs, note_reader,
     list_entries, write_entry, drop_entry, write_block, read_block, read_catalog, write_catalog, write_remark,
-    read_remarks,
+    read_remarks, write_mark, read_marks, end_marks, note_last_calls, list_endings,
 }

@@ -45,8 +45,9 @@ impl LogStorage for RedisStore {
         self.run(&LUA.drop_log, &[keys::log(key)], None::<u8>).await
     }
 
-    async fn note_log(&self, key: PairingKey<'_>, bytes: u64) -> Result<u64> {
-        self.run_on_log_index(&LUA.note_log, key.realm, (key.tid.to_string(), bytes)).await
+    async fn note_logs(&self, realm: &str, logs: &[(Tid, u64)]) -> Result<u64> {
+        let logs: Listed = logs.iter().map(|(tid, bytes)| (tid.to_string(), *bytes)).collect();
+        self.run_on_log_index(&LUA.note_logs, realm, logs).await
     }
 
     async fn correct_log(&self, realm: &str, log: ListedLog, bytes: u64) -> Result<()> {

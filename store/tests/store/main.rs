@@ -4,6 +4,7 @@
 mod accounts;
 mod administration;
 mod equivalence;
+mod marks;
 mod other_releases;
 mod pairings;
 mod readers;

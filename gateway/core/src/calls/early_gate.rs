@@ -1,5 +1,5 @@
-//! A call on a session or under a grant needs two scripts: one that finds its pairing, and the gate's. Guessing the
-//! pairing lets both leave in one write. A wrong guess costs that pairing one call of its rate, and is never acted on.
+//! A call on a session or under a grant must find its pairing, and then pass the gate. Guessing the pairing lets one
+//! trip do both. A wrong guess costs that pairing one call of its rate, and is never acted on.
 
 use lapgate_store::{Digest, Secret, Tid};
 use parking_lot::Mutex;
@@ -14,7 +14,11 @@ pub struct EarlyGate(Mutex<Option<(Located, Result<Pass, Refusal>)>>);
 impl EarlyGate {
     pub async fn ask(gate: &Gate, guess: Option<Located>) -> Self {
         let Some(guess) = guess else { return Self::default() };
-        Self(Mutex::new(Some((guess, gate.admit(guess).await))))
+        Self::answered(guess, gate.admit(guess).await)
+    }
+
+    pub fn answered(guess: Located, answer: Result<Pass, Refusal>) -> Self {
+        Self(Mutex::new(Some((guess, answer))))
     }
 
     pub fn has_passed(&self, tid: Tid) -> bool {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use lapgate_store::{
-    Bearer, Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Readers, Secret, Tid, Wanted,
+    Bearer, Binding, CallRules, ChargeId, Digest, Gate as Verdict, Owner, Secret, SessionCall, SessionGate,
+    StoreError, Tid, Wanted,
 };
 
 use super::tiers::Tiers;
@@ -18,7 +19,7 @@ use crate::{
 pub struct Gate {
     pub realm: Arc<Realm>,
     pub quotas: Arc<Quotas>,
-    pub readers: Arc<dyn Readers>,
+    pub store: Arc<dyn SessionGate>,
     pub tiers: Tiers,
 }
 
@@ -71,6 +72,37 @@ pub(super) struct Destination {
 }
 
 impl Pass {
+    fn unchecked(located: Located, charge: Option<ChargeId>) -> Self {
+        Self {
+            located,
+            charge,
+            destination: None,
+            schema: String::new(),
+            notes: String::new(),
+            tier: None,
+            caller: None,
+            grant: None,
+        }
+    }
+
+    fn follow(&mut self, answer: Result<(Verdict, String), StoreError>) -> Result<(), Refusal> {
+        let (verdict, notes) = answer?;
+        self.notes = notes;
+        match verdict {
+            Verdict::Open { owner, first, schema } => {
+                self.charge = None;
+                self.destination = Some(Destination { owner, is_first: first });
+                self.schema = schema;
+            }
+            Verdict::Moving { .. } => self.destination = None,
+            Verdict::Denied => return Err(Refusal::AuthFailed),
+            Verdict::Limited { retry_ms } => return Err(Refusal::RateLimited { retry_ms }),
+            Verdict::Unpaired => return Err(Refusal::Paused(Pause::SHORTLY)),
+            Verdict::Away { grace_left_ms } => return Err(Refusal::Paused(Pause::for_grace(grace_left_ms))),
+        }
+        Ok(())
+    }
+
     pub(crate) fn located(&self) -> Located {
         self.located
     }
@@ -104,18 +136,24 @@ impl Gate {
     }
 
     async fn admit_for(&self, located: Located, charge: Option<ChargeId>) -> Result<Pass, Refusal> {
-        let mut pass = Pass {
-            located,
-            charge,
-            destination: None,
-            schema: String::new(),
-            notes: String::new(),
-            tier: None,
-            caller: None,
-            grant: None,
-        };
+        let mut pass = Pass::unchecked(located, charge);
         self.check(&mut pass).await?;
         Ok(pass)
+    }
+
+    /// As [`Self::admit`], for a call to the pairing of `binding`. It also says whether the session still has that.
+    pub(crate) async fn admit_on_session(
+        &self,
+        located: Located,
+        session: Digest,
+        binding: &Binding,
+    ) -> Result<(bool, Result<Pass, Refusal>), Refusal> {
+        let mut pass = Pass::unchecked(located, Some(ChargeId::random()));
+        let (rules, limits) = (self.rules_for(&mut pass).await?, self.quotas.limits());
+        let (ledger, Located { secret, reader, .. }) = (self.realm.ledger(&limits), located);
+        let call = SessionCall { ledger, session, binding, secret, reader, rules, charge: pass.charge };
+        let gated = self.store.gate_session(call).await?;
+        Ok((gated.is_bound, pass.follow(gated.gate).map(|()| pass)))
     }
 
     /// Refuses a call whose grant has ended since it began.
@@ -130,30 +168,20 @@ impl Gate {
     pub(super) async fn check(&self, pass: &mut Pass) -> Result<(), Refusal> {
         self.check_grant(pass).await?;
         let Located { tid, secret, reader } = pass.located;
+        let rules = self.rules_for(pass).await?;
+        pass.follow(self.store.gate_reader(self.realm.key(tid), secret, reader, rules, pass.charge).await)
+    }
+
+    /// Also notes the pass's tier.
+    async fn rules_for(&self, pass: &mut Pass) -> Result<CallRules, Refusal> {
         let (quota, policy) = (self.quotas.current(), self.quotas.policy());
         if !policy.tiers.is_empty() {
-            pass.tier = Some(Box::pin(self.tiers.of(tid, secret.digest())).await?);
+            pass.tier = Some(Box::pin(self.tiers.of(pass.tid(), pass.located.secret.digest())).await?);
         }
-        let rules = CallRules {
+        Ok(CallRules {
             rate: policy.tiers.get(pass.tier()).and_then(|tier| tier.call_rate).unwrap_or(quota.call_rate),
             sliding_ms: self.realm.settings().sliding_ttl_ms,
             handle_idle_ms: quota.idle_ttl_ms,
-        };
-        let (verdict, notes) =
-            self.readers.gate_reader(self.realm.key(tid), secret, reader, rules, pass.charge).await?;
-        pass.notes = notes;
-        match verdict {
-            Verdict::Open { owner, first, schema } => {
-                pass.charge = None;
-                pass.destination = Some(Destination { owner, is_first: first });
-                pass.schema = schema;
-            }
-            Verdict::Moving { .. } => pass.destination = None,
-            Verdict::Denied => return Err(Refusal::AuthFailed),
-            Verdict::Limited { retry_ms } => return Err(Refusal::RateLimited { retry_ms }),
-            Verdict::Unpaired => return Err(Refusal::Paused(Pause::SHORTLY)),
-            Verdict::Away { grace_left_ms } => return Err(Refusal::Paused(Pause::for_grace(grace_left_ms))),
-        }
-        Ok(())
+        })
     }
 }

@@ -55,7 +55,7 @@ impl Bindings {
             self.bad_tokens.check(&client.address)?;
         }
         let (bearer, pairing) = verified?;
-        let is_rescue = session.is_some_and(|session| session.live.is_none());
+        let is_rescue = session.is_some_and(|session| !session.is_live);
         if is_rescue {
             self.allocations.pay(Payer::Token(bearer.token)).await?;
             self.sessions.bearer_of(client).await?;

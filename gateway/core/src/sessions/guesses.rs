@@ -20,7 +20,7 @@ pub enum NextCall {
 pub struct Guesses {
     secrets: Arc<SecretIndex>,
     /// What each session was last seen to be bound to.
-    bindings: Cache<Digest, Located>,
+    bindings: Cache<Digest, Arc<Binding>>,
 }
 
 impl Guesses {
@@ -28,7 +28,11 @@ impl Guesses {
         Self { secrets, bindings: Cache::new(CACHED_BINDINGS) }
     }
 
-    pub(super) fn guess(&self, session: Digest, call: NextCall) -> Option<Located> {
+    pub(super) fn binding(&self, session: Digest) -> Option<Arc<Binding>> {
+        self.bindings.get(&session)
+    }
+
+    pub(super) fn guess(&self, binding: Option<&Binding>, call: NextCall) -> Option<Located> {
         match call {
             NextCall::ByHandle(handle) => {
                 let handle = handle.digest().ok()?;
@@ -38,18 +42,17 @@ impl Guesses {
                     reader: Some(handle),
                 })
             }
-            NextCall::BySession => self.bindings.get(&session),
+            NextCall::BySession => binding.map(Located::from),
         }
     }
 
     /// Keeps the next guess right.
     pub(super) fn learn(&self, session: Digest, binding: Option<&Binding>) {
-        let bound_to = binding.map(Located::from);
-        if self.bindings.peek(&session) == bound_to {
+        if self.bindings.peek(&session).as_deref() == binding {
             return;
         }
-        match bound_to {
-            Some(located) => self.bindings.insert(session, located),
+        match binding {
+            Some(binding) => self.bindings.insert(session, Arc::new(binding.clone())),
             None => _ = self.bindings.remove(&session),
         }
     }

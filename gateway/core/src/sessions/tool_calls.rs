@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lapgate_proto::lap::Call;
-use lapgate_store::{Binding, Session, StoreError};
+use lapgate_store::{Bearer, Binding, Session, StoreError};
 
 use super::{
     guesses::{Guesses, NextCall},
@@ -31,19 +31,18 @@ pub struct ToolCalls {
 /// The session that a request came on.
 pub struct Resumed {
     pub id: SessionId,
-    /// `None` for an id that is only rescuable.
-    pub(super) live: Option<Box<Session>>,
+    /// False for an id that is only rescuable.
+    pub(super) is_live: bool,
+    binding: Option<Arc<Binding>>,
+    /// The token that makes it authenticated.
+    standing: Option<Bearer>,
     early_gate: EarlyGate,
 }
 
 impl Resumed {
-    fn binding(&self) -> Option<&Binding> {
-        self.live.as_ref()?.binding.as_ref()
-    }
-
     /// `None` unless the session is bound to a tab.
     pub fn principal(&self) -> Option<Principal<'_>> {
-        Some(Principal::Session { id: self.id.digest, binding: self.binding()? })
+        Some(Principal::Session { id: self.id.digest, binding: self.binding.as_deref()? })
     }
 }
 
@@ -56,20 +55,39 @@ impl ToolCalls {
         need: Need,
         next_call: Option<NextCall>,
     ) -> Result<Resumed, Refusal> {
-        let guess = next_call.and_then(|call| self.guesses.guess(id.digest, call));
-        let (live, early_gate) =
-            tokio::join!(self.sessions.resume(client, &id, need), EarlyGate::ask(&self.calls.gate, guess));
-        let resumed = live.map(|live| Resumed { id, live, early_gate });
-        let binding = resumed.as_ref().ok().and_then(Resumed::binding);
-        self.guesses.learn(id.digest, binding);
-        resumed
+        let (gate, binding) = (&self.calls.gate, self.guesses.binding(id.digest));
+        let guess = next_call.and_then(|call| self.guesses.guess(binding.as_deref(), call));
+        let Some((guess, binding)) =
+            guess.zip(binding).filter(|(guess, binding)| guess.tid == binding.bearer.tid)
+        else {
+            return Box::pin(self.look_up(client, id, need, EarlyGate::ask(gate, guess))).await;
+        };
+        let (is_bound, answer) = gate.admit_on_session(guess, id.digest, &binding).await?;
+        let early_gate = EarlyGate::answered(guess, answer);
+        if !is_bound {
+            return Box::pin(self.look_up(client, id, need, async { early_gate })).await;
+        }
+        Ok(Resumed { id, is_live: true, standing: Some(binding.bearer), binding: Some(binding), early_gate })
+    }
+
+    async fn look_up(
+        &self,
+        client: Client,
+        id: SessionId,
+        need: Need,
+        early_gate: impl Future<Output = EarlyGate>,
+    ) -> Result<Resumed, Refusal> {
+        let (live, early_gate) = tokio::join!(self.sessions.resume(client, &id, need), early_gate);
+        let session = live.as_ref().ok().and_then(Option::as_deref);
+        let (binding, standing) =
+            (session.and_then(|session| session.binding.clone()), session.and_then(Session::standing));
+        self.guesses.learn(id.digest, binding.as_ref());
+        Ok(Resumed { id, is_live: live?.is_some(), binding: binding.map(Arc::new), standing, early_gate })
     }
 
     /// Frees the slot of a session whose token has expired, which requests would otherwise keep for ever.
     pub async fn demote_if_expired(&self, resumed: &Resumed) -> Result<(), StoreError> {
-        let Some(bearer) = resumed.live.as_ref().and_then(|session| session.standing()) else {
-            return Ok(());
-        };
+        let Some(bearer) = resumed.standing else { return Ok(()) };
         if resumed.early_gate.has_passed(bearer.tid) {
             return Ok(());
         }

@@ -14,9 +14,11 @@ use super::{
     services::TabServices,
     unsaved::{ConfirmWrite, DecisionLine, Queued, Unsaved},
 };
-use crate::{audit::Subject, buffers::Holder, caller::Caller};
+use crate::{audit::Subject, buffers::Holder, caller::Caller, clock::now_ms};
 
 const LOG_DELAY: Duration = Duration::from_secs(2);
+/// Logs that are due within one such step are saved together, and so share their writes to the store.
+const LOG_STEP_MS: u64 = 250;
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// A larger entry loses its longest members, so that it cannot push out the whole log.
 const MAX_ENTRY_BYTES: usize = 32 * 1024;
@@ -105,7 +107,7 @@ impl Records {
     pub fn keep_log_entry(self: &Arc<Self>, entry: Raw<'_>) -> bool {
         let entry = json::shorten(entry.json(), MAX_ENTRY_BYTES);
         let had_room = self.unsaved.lock().add_entry(entry.into());
-        self.save_after(Part::Log, LOG_DELAY);
+        self.save_after(Part::Log, LOG_DELAY - Duration::from_millis(now_ms() % LOG_STEP_MS));
         had_room
     }
 

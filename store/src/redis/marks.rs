@@ -1,0 +1,194 @@
+//! How a session's calls go without the ledger, which is on one slot for a whole realm.
+//!
+//! A *mark* in a pairing says that the ledger held a session's binding a moment ago. Whatever ends a binding leaves an
+//! *ending* in the ledger, in the same step, and ends the pairing's marks before it answers.
+
+use std::time::{Duration, Instant};
+
+use ::redis::Value;
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::{
+    RedisStore, keys,
+    readers::{gate_arguments, short_name},
+    replies::{self, Items, parse},
+    scripts::LUA,
+};
+use crate::*;
+
+/// `lua/lib/ledger.lua` keeps an ending for longer than this.
+const LONGEST_MARK_MS: u64 = 60_000;
+const MARKS_PER_IDLE_TIME: u64 = 30;
+/// How long after a renewal this replica's fence keeps an older release unready: see `lua/lib/leases.lua`.
+const TRUST: Duration = Duration::from_secs(2);
+/// An older replica could come and go unseen between renewals that are further apart.
+const LONGEST_GAP: Duration = Duration::from_secs(4);
+/// Outlasts the marks that an older replica has left standing.
+const DOUBT: Duration = Duration::from_millis(LONGEST_MARK_MS);
+
+/// Marks are ended as firmly as the write that ended their binding.
+#[derive(Clone, Copy)]
+pub enum Write {
+    Plain,
+    Durable,
+}
+
+/// Whether marks can be relied on, which they cannot while some replica does not end them.
+#[derive(Default)]
+pub struct Trust(Mutex<Option<Renewal>>);
+
+#[derive(Clone, Copy)]
+struct Renewal {
+    sent_at: Instant,
+    all_end_marks: bool,
+    /// The last time at which an older replica may have been there.
+    doubted_at: Option<Instant>,
+}
+
+impl Trust {
+    pub fn note_renewal(&self, sent_at: Instant, all_end_marks: bool) {
+        let mut last = self.0.lock();
+        let doubted_at = match *last {
+            None => None,
+            Some(last) if last.all_end_marks && sent_at < last.sent_at + LONGEST_GAP => last.doubted_at,
+            Some(_) => Some(sent_at),
+        };
+        *last = Some(Renewal { sent_at, all_end_marks, doubted_at });
+    }
+
+    fn holds(&self, now: Instant) -> bool {
+        self.0.lock().is_some_and(|last| {
+            last.all_end_marks
+                && now < last.sent_at + TRUST
+                && last.doubted_at.is_none_or(|at| now > at + DOUBT)
+        })
+    }
+}
+
+/// Tells a replica whose copy of a binding is out of date that the mark is for another.
+fn name_of(Binding { handle, schema, .. }: &Binding) -> String {
+    short_name(Digest::of([&handle.0, schema.as_bytes()].concat()))
+}
+
+#[async_trait]
+impl SessionGate for RedisStore {
+    async fn gate_session(&self, call: SessionCall<'_>) -> Result<GatedCall> {
+        if !self.trust.holds(Instant::now()) {
+            return Box::pin(call.ask_both(self)).await;
+        }
+        let binding = name_of(call.binding);
+        let life_ms = LONGEST_MARK_MS.min(call.ledger.limits.quota.idle_ttl_ms / MARKS_PER_IDLE_TIME);
+        let arguments = (
+            gate_arguments(call.secret, call.reader, call.rules, &call.charge),
+            call.session,
+            binding,
+            life_ms,
+        );
+        let mut items: Items =
+            self.run::<Vec<Value>>(&LUA.gate_call, &[keys::pairing(call.pairing())], arguments).await?.into();
+        let gate = Ok(replies::gate_and_notes(&mut items)?);
+        let is_bound = match items.take::<Option<String>>()? {
+            Some(start) if start.is_empty() => true,
+            start => Box::pin(self.ask_ledger_and_mark(call, start)).await?,
+        };
+        Ok(GatedCall { is_bound, gate })
+    }
+}
+
+impl RedisStore {
+    async fn ask_ledger_and_mark(&self, call: SessionCall<'_>, start: Option<String>) -> Result<bool> {
+        let is_bound = call.ask_ledger(self).await?;
+        if let Some(start) = start.filter(|_| is_bound) {
+            self.write_mark(call.ledger, call.session, call.binding, &start).await;
+        }
+        Ok(is_bound)
+    }
+
+    /// `start` must have been read before the ledger was seen to hold the binding.
+    pub(super) async fn write_mark(
+        &self,
+        ledger: Ledger<'_>,
+        session: Digest,
+        binding: &Binding,
+        start: &str,
+    ) {
+        let key = keys::pairing(PairingKey { realm: ledger.realm, tid: binding.bearer.tid });
+        let arguments = (session, start, name_of(binding), ledger.limits.quota.max_sessions_per_identity);
+        // Without it, the next call just asks the ledger again.
+        let _: Result<()> = self.run(&LUA.write_mark, &[key], arguments).await;
+    }
+
+    /// Runs an admission that counts a session against a pairing, and so may evict the one that called longest ago.
+    /// Also returns the start of a mark for it.
+    pub(super) async fn place_on(
+        &self,
+        pairing: PairingKey<'_>,
+        session: Digest,
+        admit: impl Future<Output = Result<Admission>>,
+    ) -> Result<(Admission, String)> {
+        let (start, last_calls): (String, Vec<Vec<String>>) =
+            self.run(&LUA.read_marks, &[keys::pairing(pairing)], None::<u8>).await?;
+        if !last_calls.is_empty() {
+            let key = keys::in_ledger(pairing.realm, keys::AUTHENTICATED);
+            self.run::<()>(&LUA.note_last_calls, &[key], last_calls).await?;
+        }
+        let admission = admit.await?;
+        self.settle_endings(pairing.realm, session, Write::Plain).await?;
+        Ok((admission, start))
+    }
+
+    pub(super) async fn end_marks(&self, pairing: PairingKey<'_>, write: Write) -> Result<()> {
+        let key = [keys::pairing(pairing)];
+        match write {
+            Write::Plain => self.run(&LUA.end_marks, &key, None::<u8>).await,
+            Write::Durable => self.run_durably(&LUA.end_marks, &key, None::<u8>).await,
+        }
+    }
+
+    /// Ends the marks of the bindings that a session or a pairing has lost, or has caused others to lose. That includes
+    /// any that another request has not come to yet, or failed to end.
+    pub(super) async fn settle_endings(&self, realm: &str, name: impl ToString, write: Write) -> Result<()> {
+        let (key, name) = ([keys::in_ledger(realm, keys::ENDINGS)], name.to_string());
+        let endings: Vec<String> = self.run(&LUA.list_endings, &key, &name).await?;
+        if endings.is_empty() {
+            return Ok(());
+        }
+        let mut tids: Vec<&str> = endings.iter().filter_map(|ending| ending.split(' ').next()).collect();
+        tids.sort_unstable();
+        tids.dedup();
+        for tid in tids {
+            self.end_marks(PairingKey { realm, tid: parse(tid)? }, write).await?;
+        }
+        self.run(&LUA.list_endings, &key, (&name, &endings)).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The seconds at which marks are trusted, if each second has the renewal that `renewal` gives.
+    fn trusted_seconds(renewal: impl Fn(u64) -> Option<bool>) -> Vec<u64> {
+        let (trust, began) = (Trust::default(), Instant::now());
+        let is_trusted = |second: &u64| {
+            let now = began + Duration::from_secs(*second);
+            if let Some(all_end_marks) = renewal(*second) {
+                trust.note_renewal(now, all_end_marks);
+            }
+            trust.holds(now)
+        };
+        (0..70).filter(is_trusted).collect()
+    }
+
+    #[test]
+    fn marks_are_trusted_only_behind_a_fence() {
+        assert_eq!(trusted_seconds(|second| (second == 1 || second == 4).then_some(true)), [1, 2, 4, 5]);
+    }
+
+    #[test]
+    fn marks_are_doubted_for_a_minute_after_an_older_replica_or_a_gap() {
+        assert_eq!(trusted_seconds(|second| Some(!(2..6).contains(&second))), [0, 1, 67, 68, 69]);
+        assert_eq!(trusted_seconds(|second| (!(1..6).contains(&second)).then_some(true)), [0, 1, 67, 68, 69]);
+    }
+}
