@@ -71,8 +71,8 @@ export function trackGrants(api, { view, defaults, until, onListed }) {
         onListed()
         return true
       },
-      ({ status }) => {
-        isOff = status === 404 && !view.get().signIn
+      ({ lacksRoute }) => {
+        isOff = lacksRoute && !view.get().signIn
         return false
       },
     )
