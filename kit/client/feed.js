@@ -10,6 +10,9 @@ const FEED_LENGTH = 100
  */
 const isEntry = (value) => isRecord(value) && typeof value.kind === 'string' && typeof value.intent === 'string'
 
+/** @param {unknown} stored */
+export const entriesIn = (stored) => (Array.isArray(stored) ? stored.filter(isEntry) : [])
+
 /**
  * The person's list of what the assistant read and did. What it did outlives a reload, and no read pushes it out.
  * @param {Slot} slot
@@ -17,8 +20,7 @@ const isEntry = (value) => isRecord(value) && typeof value.kind === 'string' && 
  * @returns {(entry: LogEntry) => void} adds an entry, or replaces that of the same running action
  */
 export function openFeed(slot, onChange) {
-  const saved = slot.read()
-  let entries = Array.isArray(saved) ? saved.filter(isEntry) : []
+  let entries = entriesIn(slot.read())
   onChange(entries)
 
   return (entry) => {

@@ -18,6 +18,8 @@ const LONG_LAPSE_FAILURES = 6
 const TICKET_MS = 20_000
 /** Also sent when it is time to prove the person's identity again. */
 const GATEWAY_RESTARTING = 1012
+/** Firefox closes with this as a navigation begins, though the page may stay for long, or for good after a download. */
+const GOING_AWAY = 1001
 /** After any other close the gateway holds calls for a while, as the tab may be back at once. */
 const GONE = 1000
 
@@ -91,7 +93,7 @@ export function keepLinked(pairing, { ready, redact, prove, onOpen, onUp, onDown
     clearTimers()
     hangUp?.()
     if (Date.now() >= pairing.expiresAt) return end('expired')
-    const moving = wasUp && closeCode === GATEWAY_RESTARTING
+    const moving = wasUp && (closeCode === GATEWAY_RESTARTING || closeCode === GOING_AWAY)
     // The first dial to fail may only lack a ticket.
     const mayBeBrief = moving || (!wasUp && failures === 0 && pairing.socketProtocol)
     const ceiling = moving ? MOVE_JITTER_MS : Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS)

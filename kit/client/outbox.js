@@ -2,6 +2,7 @@
 /** @import { Journal, JournalRecord } from './journal.js' */
 /** @import { LogEntry } from './types.js' */
 import { shrinking } from './channel.js'
+import { entriesIn } from './feed.js'
 import { answerOf } from './journal.js'
 
 const MAX_UNSENT_ENTRIES = 100
@@ -12,13 +13,17 @@ const MAX_REPEATED = 64
 
 /** @typedef {ReturnType<typeof createOutbox>} Outbox */
 
+/** @param {LogEntry} entry */
+const withoutDiff = ({ stateDiff, ...entry }) => ({ ...entry, ...(stateDiff && { truncated: true }) })
+
 /**
- * Gets decisions to the gateway across lost sockets and reloads, and log entries across lost sockets.
+ * Gets decisions and log entries to the gateway, across lost sockets and reloads.
  * @param {Journal} journal
+ * @param {unknown} stored the entries that the last page could not send
  */
-export function createOutbox(journal) {
+export function createOutbox(journal, stored) {
   /** @type {LogEntry[]} */
-  let unsent = []
+  let unsent = entriesIn(stored).slice(-MAX_UNSENT_ENTRIES).map(withoutDiff)
   /** @type {Channel | null} */
   let channel = null
 
@@ -35,13 +40,15 @@ export function createOutbox(journal) {
 
   /** The app's own words are for the person, and may hold what the assistant must not see. @param {LogEntry} entry */
   function log({ summary: _summary, ...entry }) {
-    const sent = channel?.send({ t: 'log-append', entry }, { t: 'log-append', entry: { ...entry, stateDiff: undefined, truncated: true } })
+    const sent = channel?.send({ t: 'log-append', entry }, { t: 'log-append', entry: withoutDiff(entry) })
     if (!sent) unsent = [...unsent, entry].slice(-MAX_UNSENT_ENTRIES)
   }
 
   return {
     log,
     decide,
+    /** For the next page. No part of the state is stored. */
+    unsent: () => unsent.map(withoutDiff),
 
     /** @param {Channel} greeted a socket that has sent its `hello` */
     attach(greeted) {

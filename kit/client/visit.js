@@ -16,7 +16,8 @@ import { createTools } from './tools.js'
 /** @typedef {'awaited' | 'here' | 'left'} Presence The assistant's. */
 /**
  * `offeredTo` marks a pairing whose token is not shown, and holds the grants that the person had then.
- * @typedef {Pairing & { assistant?: Presence, by?: Assistant | null, heldBy?: number, offeredTo?: string[] }} SavedPairing
+ * `unsent` is there only between two pages, and holds the log entries that found no socket.
+ * @typedef {Pairing & { assistant?: Presence, by?: Assistant | null, heldBy?: number, offeredTo?: string[], unsent?: unknown }} SavedPairing
  */
 /** @typedef {ReturnType<typeof startVisit>} Visit */
 
@@ -40,7 +41,7 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, prove, o
   const closing = new AbortController()
   const closed = closing.signal
   const journal = openJournal(slots.journal, arrival === 'new')
-  const outbox = createOutbox(journal)
+  const outbox = createOutbox(journal, pairing.unsent)
   const addToFeed = openFeed(slots.feed, (activity) => show({ activity }))
   const runner = createRunner(app, journal, outbox, addToFeed)
   const approvals = createApprovals(app, (cards) => show({ cards }))
@@ -59,8 +60,8 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, prove, o
     addToFeed(entry)
   }
 
-  /** @param {number} [heldBy] */
-  const save = (heldBy) => slots.pairing.write({ ...pairing, assistant, by, heldBy })
+  /** @type {(heldBy?: number, unsent?: unknown) => void} */
+  const save = (heldBy, unsent) => slots.pairing.write({ ...pairing, assistant, by, heldBy, unsent })
   const showPresence = () =>
     show({ status: assistant === 'here' ? 'active' : 'waiting', assistantLeft: assistant === 'left', assistant: by, problem: null })
 
@@ -126,7 +127,8 @@ export function startVisit(app, pairing, { slots, arrival, ready, show, prove, o
       const isNavigating = runner.leaveAll()
       closing.abort()
       unlink(isReloading || isNavigating)
-      save()
+      // Firefox closes the socket as a navigation begins, so the last entries may be left. Only this page can mask its secrets.
+      save(undefined, app.redaction.frame(outbox.unsent()))
     },
   }
 }

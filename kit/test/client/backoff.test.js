@@ -54,6 +54,11 @@ test('jitter takes up to half off a delay, and a draining replica is left at onc
   assert.deepEqual([drop(1006), drop(1006), drop(1012, 'hello-ack')], [500, 1000, 125])
 })
 
+test('a socket that Firefox closes for a navigation is dialled again at once, in case the page stays', (t) => {
+  const { drop } = startLink(t)
+  assert.deepEqual([drop(1001, 'hello-ack'), drop(1001), drop(1001)], [250, 1000, 2000])
+})
+
 test('a handshake that hangs is given up after ten seconds', (t) => {
   assert.equal(startLink(t).nextDial(), 11_000)
 })
