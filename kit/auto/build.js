@@ -17,7 +17,7 @@ const plugin = {
   name: 'auto',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/(validator|page-tools)\.js$/ }, () => ({ path: ON_FIRST_USE }))
-    bundler.onResolve({ filter: /^\.\/(validate|hints|dry-run)\.js$/ }, () => ({ path: NO_MESSAGES }))
+    bundler.onResolve({ filter: /^\.\/(catalog|validate|hints|dry-run)\.js$/ }, () => ({ path: NO_MESSAGES }))
     bundler.onResolve({ filter: /^\.\/options\.js$/ }, () => ({ path: FIXED_OPTIONS }))
     bundler.onLoad({ filter: /[\\/]styles\.js$/ }, ({ path }) => ({
       contents: readFileSync(path, 'utf8').replace(/= `([^`]*)`/g, (_, css) => `= ${JSON.stringify(minifyCss(css))}`),

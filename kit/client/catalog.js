@@ -2,7 +2,7 @@
 import { isRecord, own, refuseUnknownKeys } from './values.js'
 
 /** @type {Annotation} */
-const UNANNOTATED = {
+export const UNANNOTATED = {
   intent: null,
   warning: null,
   examples: [],
