@@ -1,18 +1,12 @@
 // The server-rendered example, driven from page to page by the official MCP client.
 import assert from 'node:assert/strict'
-import { join } from 'node:path'
 import { test } from 'node:test'
-import { Child, get, LOOPBACK, reservePort, ROOT, startGateway } from '../../harness/index.js'
+import { startRooms } from './apps.js'
 import { card, press, propose } from './support.js'
 import { BROWSERS, connectThroughPanel, isNative, openIn } from './webmcp-support.js'
 
 async function openExample(t, mode) {
-  const port = await reservePort()
-  const url = `http://${LOOPBACK}:${port}`
-  const gateway = await startGateway(t, { realm: { allowedOrigins: [url] } })
-  const env = { PORT: String(port), LAPGATE_URL: gateway.url }
-  const server = new Child(t, process.execPath, [join(ROOT, 'kit/examples/pages/server.js')], { env })
-  await server.until(() => get(url).catch(() => null), 'the example answered')
+  const url = await startRooms(t)
   return { url, ...(await openIn(t, mode, url)) }
 }
 

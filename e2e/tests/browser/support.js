@@ -1,24 +1,19 @@
 // Pages in real Chromium, and the official MCP client as their assistant.
-import assert from 'node:assert/strict'
 import { createServer } from 'node:http'
 import { extname, join } from 'node:path'
 import axe from 'axe-core'
 import { newPage } from '../../../kit/test/page.js'
 import { filesIn } from '../../../kit/test/project.js'
 import { watchForFaults } from '../../harness/chromium.js'
-import { Child, get, lapgateBin, listen, LOOPBACK, reservePort, ROOT, sdkClient, startGateway } from '../../harness/index.js'
+import { listen, ROOT, startGateway } from '../../harness/index.js'
+import { assistantFor } from './assistant.js'
+
+export { startDemo } from './apps.js'
+export { assistantFor, outcomeOf, propose } from './assistant.js'
 
 const DEMO_DIR = join(ROOT, 'gateway/assets/demo')
 
 const CONTENT_TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' }
-
-/** Runs `lapgate demo`, and returns its URL. */
-export async function startDemo(owner) {
-  const address = `${LOOPBACK}:${await reservePort()}`
-  const demo = new Child(owner, lapgateBin(), ['demo', '--listen', address])
-  await demo.until(() => get(`http://${address}/`).catch(() => null), 'the demo answered')
-  return `http://${address}`
-}
 
 /**
  * Serves `filesFor(gatewayUrl)` under a strict CSP, on an origin that a new gateway allows.
@@ -70,19 +65,6 @@ export async function accessibilityFaults(page) {
   return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(' ')}`)
 }
 
-/** Acts on the snippet as an assistant would. `call` returns a tool's result, and fails on a tool error. */
-export async function assistantFor(t, snippet) {
-  const [, url, token] = /url="(.+?)" and token="(.+?)"/.exec(snippet)
-  const { tool } = await sdkClient(t, new URL(url).origin)
-  async function call(name, args) {
-    const result = await tool(name, args)
-    assert.ok(!result.isError, result.content[0].text)
-    return result.structuredContent
-  }
-  const send = (msg, args) => call('send_message', { msg, timeoutMs: 30_000, ...args })
-  return { tool, call, send, token, greeting: await call('connect_session', { url, token }) }
-}
-
 /** Clicks Connect, and hands the snippet to a new assistant. */
 export async function connectAssistant(t, page) {
   await press(page, 'Connect an assistant')
@@ -90,22 +72,6 @@ export async function connectAssistant(t, page) {
   const assistant = await assistantFor(t, await page.getByLabel('Paste this into your assistant').inputValue())
   await showsStatus(page, 'Assistant connected')
   return assistant
-}
-
-/** Follows the first answer to a send that needed approval, until the person has decided. */
-export async function outcomeOf({ call }, first) {
-  let result = first
-  while (['pending-confirmation', 'still-pending'].includes(result.status)) {
-    result = await call('get_confirm_result', { confirmId: first.confirmId, timeoutMs: 30_000 })
-  }
-  return result
-}
-
-/** Sends a message that needs approval, and gives its outcome. A test need not wait for it. */
-export function propose(assistant, msg, args) {
-  const outcome = assistant.send(msg, args).then((first) => outcomeOf(assistant, first))
-  outcome.catch(() => {})
-  return outcome
 }
 
 /** If the new socket arrives before the old one's close, the page is `waiting` until the assistant's next call. */
