@@ -82,7 +82,7 @@ async function converse(t, setUpHost, { server, officialClient }) {
     assert.deepEqual(await ran(), ['refund 7'])
   })
 
-  await t.test('a denial reaches a call that has waited long enough to be streamed', async () => {
+  await t.test('a denial reaches a call that has waited for over a second', async () => {
     const denying = send('refund', 8, { timeoutMs: 25_000 })
     await card(page).getByText('Refund order 8').waitFor()
     // The person takes their time: a call that asked for progress gets its first notice after a second.
