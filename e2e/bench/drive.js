@@ -8,6 +8,9 @@ import { BATCH_WIDTH } from './calls.js'
 /** @typedef {{ seconds: number, callers: number }} Pace */
 /** @typedef {{ calls: number, perSecond: number, cpuUs: number, driverCpuUs: number, p50Ms: number, p99Ms: number }} Run */
 
+/** Calls a second. At a low rate no two calls share a write to Redis, or a wake-up. */
+export const QUIET_RATE = 100
+
 /**
  * CPU is per call. Where the driver's exceeds the server's, it is the driver that limits `perSecond`.
  * @param {number[]} pids

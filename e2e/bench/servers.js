@@ -17,25 +17,28 @@ export const LABELS = {
   redis: 'One replica on Redis',
   relayed: 'Two replicas, all relayed',
   cluster: 'One replica on a Cluster',
+  ledger: 'One replica on a Cluster whose first shard has only the ledger',
 }
+
+/** @type {Partial<Record<Kind, import('../harness/redis.js').RedisOptions>>} */
+const REDIS = { cluster: { topology: 'cluster' }, ledger: { topology: 'cluster', loneKey: '{default}' } }
 
 const ROOMY_QUOTA = { maxSessions: 1_000_000, maxUnauthenticatedSessions: 1_000_000, maxPairings: 1_000_000 }
 
 /**
- * A new set-up, with audit off; or the peer, which is already running.
+ * A new set-up, with audit on as it is by default; or the peer, which is already running.
  * @param {import('./part.js').Bench} bench
  * @param {Kind} kind
  * @returns {Promise<Server>}
  */
 export async function startServer({ scope, settings: { peer } }, kind, quota = {}, realm = {}) {
   if (kind === 'peer' && peer) return { tabUrl: peer.url, agentUrl: peer.url, pids: peer.pids }
-  const options = { config: { audit: false }, realm, quota: { ...ROOMY_QUOTA, ...quota } }
+  const options = { discardsAudit: true, realm, quota: { ...ROOMY_QUOTA, ...quota } }
   if (kind === 'embedded') {
     const gateway = await startGateway(scope, options)
     return { tabUrl: gateway.url, agentUrl: gateway.url, pids: [gateway.pid], gateway }
   }
-  const topology = kind === 'cluster' ? 'cluster' : 'standalone'
-  const fleet = await startFleet(scope, { ...options, replicas: kind === 'relayed' ? 2 : 1, redis: { topology } })
+  const fleet = await startFleet(scope, { ...options, replicas: kind === 'relayed' ? 2 : 1, redis: REDIS[kind] })
   const [owner, gateway = owner] = fleet.replicas
   return { tabUrl: owner.url, agentUrl: gateway.url, pids: fleet.pids, gateway, redis: fleet.redis }
 }

@@ -21,6 +21,7 @@ export const help = (parts) => `usage: make bench ARGS='OPTIONS'
   --load LOADS     a comma-separated choice of the loads below, for the part pressure (all)
   --peer URL       another LAP server on this machine, measured in alternating runs
   --peer-pid PIDS  its processes, comma-separated
+  --floor PROGRAM  a build of e2e/bench/floor, for the part cpu
   --release URL    a lapgate of an earlier release that allows anonymous pairings, for the part reading
   --playwright URL the MCP address of a running @playwright/mcp, for the part reading
   --seconds N      the length of one run (2)
@@ -44,7 +45,7 @@ export function parseSettings(args, partNames) {
     args,
     options: {
       ...{ only: text, load: text, peer: text, 'peer-pid': text, seconds: text, rounds: text, scale: text, out: text },
-      ...{ callers: text, release: text, playwright: text },
+      ...{ callers: text, floor: text, release: text, playwright: text },
       help: { type: 'boolean', short: 'h' },
     },
   })
@@ -59,6 +60,7 @@ export function parseSettings(args, partNames) {
     parts: partNames.filter((name) => chosen.includes(name)),
     loads: flags.load?.split(',').map((name) => oneOf('load', name, Object.keys(LOADS))) ?? Object.keys(LOADS),
     peer: flags.peer ? { url: baseUrl('peer', flags.peer), pids } : undefined,
+    floor: flags.floor,
     release: flags.release && baseUrl('release', flags.release),
     playwright: flags.playwright,
     seconds: positive('seconds', flags.seconds ?? 2, { whole: false }),

@@ -19,6 +19,7 @@ export const ADMIN_TOKEN = 'an-admin-token-for-tests-only'
  * @property {Record<string, string | undefined>} [env] undefined unsets a variable
  * @property {string[]} [args]
  * @property {string} [bin] another `lapgate` than the one under test, such as a release's
+ * @property {boolean} [discardsAudit] reads its audit lines and keeps none, for a long run
  * @property {boolean} [ready] false returns once it listens, without waiting for /readyz
  */
 /** @typedef {{ http: number, grpc: number, ops: number }} Ports */
@@ -110,7 +111,8 @@ export class Gateway {
       LAPGATE_ADMIN_TOKEN: ADMIN_TOKEN,
       ...options.env,
     }
-    const child = new Child(this.#owner, this.bin, ['serve', ...(options.args ?? [])], { env })
+    const args = ['serve', ...(options.args ?? [])]
+    const child = new Child(this.#owner, this.bin, args, { env, discardsStdout: options.discardsAudit })
     this.#runs.push(child)
     const listening = () => child.stderr.map(parseJson).find((line) => line?.message === 'listening')
     this.id = (await child.until(listening, 'the gateway listened')).replica

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline'
 import { atExit, scoped } from './scope.js'
 import { until } from './wait.js'
 
-/** @typedef {{ env?: Record<string, string | undefined>, cwd?: string }} SpawnOptions */
+/** @typedef {{ env?: Record<string, string | undefined>, cwd?: string, discardsStdout?: boolean }} SpawnOptions */
 /** @typedef {{ code: number | null, signal: NodeJS.Signals | null }} Exit */
 
 // The kernel then ends the child even if this process is killed outright. setpriv execs, so the pid is the child's.
@@ -26,14 +26,15 @@ export class Child {
    * @param {string[]} args
    * @param {SpawnOptions} [options]
    */
-  constructor(owner, program, args, { env, cwd } = {}) {
+  constructor(owner, program, args, { env, cwd, discardsStdout } = {}) {
     const [file, ...rest] = [...DIE_WITH_PARENT, program, ...args]
     this.name = basename(program)
     this.process = spawn(file, rest, { env: { ...inheritedEnv(), ...env }, cwd })
     this.pid = /** @type {number} */ (this.process.pid)
     this.process.on('error', (error) => this.stderr.push(error.message))
     this.process.stdin.on('error', () => {}) // it may end without reading its input
-    createInterface(this.process.stdout).on('line', (line) => this.stdout.push(line))
+    if (discardsStdout) this.process.stdout.resume()
+    else createInterface(this.process.stdout).on('line', (line) => this.stdout.push(line))
     createInterface(this.process.stderr).on('line', (line) => this.stderr.push(line))
     const kill = () => void this.process.kill('SIGKILL')
     atExit.add(kill)

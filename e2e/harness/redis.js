@@ -18,6 +18,7 @@ import { times, until } from './wait.js'
  * @property {string} [acl] that user's rules
  * @property {string} [sentinelPassword]
  * @property {number} [failoverMs] how long a master may be silent before it is replaced
+ * @property {string} [loneKey] in a Cluster without replicas: the first shard has this key's slot, and no other
  * @property {string[]} [config] more lines for each data node
  */
 
@@ -27,6 +28,7 @@ const SERVERS = {
   valkey: { name: 'valkey-server', prefix: 'valkey', banner: /^Valkey server/ },
 }
 const SHARDS = 3
+const LAST_SLOT = 16_383
 const SENTINELS = 3
 const MASTER_NAME = 'lapgate'
 const ROOT_PASSWORD = 'harness-root-password'
@@ -159,7 +161,8 @@ export async function startRedis(owner, options = {}) {
       startDataNode(...config, `cluster-port ${await reservePort()}`),
     )
     const addresses = redis.nodes.map((node) => node.address)
-    await redis.nodes[0].cli('--cluster', 'create', ...addresses, '--cluster-replicas', replicas, '--cluster-yes')
+    if (options.loneKey) await formClusterAround(options.loneKey, redis.nodes)
+    else await redis.nodes[0].cli('--cluster', 'create', ...addresses, '--cluster-replicas', replicas, '--cluster-yes')
     for (const node of redis.nodes) {
       const knownReplicas = async () => (await node.cli('CLUSTER', 'NODES')).match(/\bslave\b/g)?.length ?? 0
       await until(async () => (await knownReplicas()) === SHARDS * replicas, 'the Cluster to know its replicas')
@@ -184,6 +187,17 @@ export async function startRedis(owner, options = {}) {
     }
   }
   return redis
+}
+
+/** @param {string} key @param {RedisNode[]} nodes */
+async function formClusterAround(key, nodes) {
+  const slot = Number(await nodes[0].cli('CLUSTER', 'KEYSLOT', key))
+  const ranges = [[slot, slot], [0, slot - 1], [slot + 1, LAST_SLOT]]
+  const [, busPort] = (await nodes[0].cli('CONFIG', 'GET', 'cluster-port')).split('\n')
+  for (const [i, node] of nodes.entries()) {
+    await node.cli('CLUSTER', 'ADDSLOTSRANGE', ...ranges[i])
+    await node.cli('CLUSTER', 'MEET', LOOPBACK, nodes[0].port, busPort)
+  }
 }
 
 /** @param {number} port @param {{ ca: string, cert: string, key: string }} files */

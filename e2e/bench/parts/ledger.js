@@ -4,33 +4,33 @@ import { admit, connectSessions } from '../calls.js'
 import { alternate, closedLoop } from '../drive.js'
 import { startServer } from '../servers.js'
 
-export const about = "The ceiling of one realm's ledger slot, from Redis's CPU per request"
+export const about = "The ceiling of one realm's ledger slot, from the CPU of a shard that holds no other"
 
 const TABS = 64
 
 /** @param {import('../part.js').Bench} bench */
 export async function run(bench) {
-  const server = await startServer(bench, 'redis', { maxUnauthenticatedSessions: 1000, maxResurrectableSessions: 1000 })
+  const server = await startServer(bench, 'ledger', { maxUnauthenticatedSessions: 1000, maxResurrectableSessions: 1000 })
   const tabs = await openPool(bench.scope, server.tabUrl, TABS)
   // Enough of them that none reaches its own limit of 200 pings a second.
   const nextSession = rotate(await connectSessions(bench, server, tabs, 4 * TABS))
   /** @type {Record<string, import('../calls.js').Call>} */
   const calls = {
-    // A ping touches the session and no pairing, so all that it costs Redis is the ledger's.
-    async 'Request on a session'() {
+    // Unlike a call, a ping always asks the ledger.
+    async 'Touch of a session'() {
       const reply = await nextSession().rpc('ping')
       if (!reply.body?.result) throw unexpected('ping', reply)
     },
     Admission: () => admit(server),
   }
-  const redisPids = server.redis?.pids ?? []
+  const redisPids = server.redis?.pids.slice(0, 1) ?? []
   const runs = await alternate(
     bench,
-    'Redis alone',
+    "The ledger's shard alone",
     Object.entries(calls).map(([name, call]) => [name, () => closedLoop(redisPids, call, bench.settings)]),
   )
   for (const [name, { cpuUs, perSecond }] of Object.entries(runs)) {
-    bench.report(`${name}: Redis's CPU`, cpuUs, 'µs')
+    bench.report(`${name}: the shard's CPU`, cpuUs, 'µs')
     bench.report(`${name}: rate measured`, perSecond, 'requests/s')
     bench.report(`${name}: ceiling, calculated for one core`, 1e6 / cpuUs, 'requests/s')
   }

@@ -1,7 +1,7 @@
 import { MCP_ME, MODERN, McpSession, modernTool, signIn, times } from '../../harness/index.js'
 import { openPool } from '../../measure/pool.js'
 import { checkToolState } from '../calls.js'
-import { alternate, closedLoop, openLoop } from '../drive.js'
+import { QUIET_RATE, alternate, closedLoop, openLoop } from '../drive.js'
 import { startServer } from '../servers.js'
 
 export const about = 'CPU per signed-in get_state, against a call by handle on the open endpoint'
@@ -9,8 +9,6 @@ export const about = 'CPU per signed-in get_state, against a call by handle on t
 const REALM = { identity: { trustedHeader: { name: 'x-user' } }, publicUrl: 'https://bench.test', signIn: {} }
 /** The signed-in endpoint's default, so that every call pays alike for its cutting. */
 const BUDGET = 10_000
-/** At a low rate no two calls share a write to Redis, or a wake-up. */
-const QUIET_RATE = 100
 const TARGET = { atMost: 1.3 }
 
 const BASELINE = 'open, by handle'
