@@ -17,7 +17,7 @@ pub const SURVEY_SLICE: usize = 64;
 
 /// What Redis takes for a user's pairing with one handle, and for a session, from measurements on Redis 8.
 const PAIRING_BYTES: u64 = 2100;
-const SESSION_BYTES: u64 = 800;
+const SESSION_BYTES: u64 = 950;
 
 /// About what a realm takes in Redis when it is at all of its ceilings at once.
 pub fn bytes_at_ceilings(quota: &Quota) -> u64 {
