@@ -7,7 +7,6 @@ use axum::{
     Router,
     extract::Request,
     http::{HeaderValue, Uri, header},
-    middleware::from_fn_with_state,
     response::Response,
 };
 use lapgate_core::{
@@ -18,11 +17,10 @@ use lapgate_mcp::{apps::Apps, cancel::Cancellations, reading::Budget, server::Se
 use lapgate_proto::quota::Rate;
 use lapgate_store::Digest;
 use tokio::net::lookup_host;
-use tower::{Layer, ServiceExt, util::BoxCloneSyncService};
 
 use crate::{
     config::{Config, Reach, RealmConfig},
-    http::{FloodLimit, Origins, Refusals, Refused, Remembered, assets, cors, listener::HttpService},
+    http::{FloodLimit, Origins, Refusals, Refused, Remembered, assets, cors},
     identity::Identity,
     lap,
     mcp::{self, Endpoint},
@@ -88,7 +86,7 @@ impl Loader {
 pub struct Site {
     pub loaded: Arc<Loaded>,
     pub services: RealmServices,
-    doors: HttpService,
+    doors: Router,
     refusals: Refusals,
     life: Life,
 }
@@ -97,7 +95,7 @@ impl Site {
     pub async fn serve(&self, mut request: Request) -> Response {
         self.services.quotas.catch_up().await;
         let remembered = Remembered::of(&mut request);
-        let Ok(mut response) = self.doors.clone().oneshot(request).await;
+        let mut response = cors(&self.loaded.origins, request, self.doors.clone()).await;
         self.refusals.note_response(&remembered, &mut response);
         // Clients then leave by themselves, and none sends on a connection that we are closing.
         if self.life.draining.is_cancelled() {
@@ -140,8 +138,7 @@ impl Sites {
         self.metrics.declare_realm(services.name);
         let refusals =
             Refusals { realm: services.name, metrics: self.metrics.clone(), log: self.refusal_log.clone() };
-        let routes = self.routes(&loaded, &services, &refusals).with_state(());
-        let doors = BoxCloneSyncService::new(from_fn_with_state(loaded.origins.clone(), cors).layer(routes));
+        let doors = self.routes(&loaded, &services, &refusals).with_state(());
         Site { loaded, services, doors, refusals, life: self.life.clone() }
     }
 

@@ -1,11 +1,11 @@
 //! The CORS headers that tell a browser that its page is allowed.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use axum::{
-    extract::{Request, State},
+    Router,
+    extract::Request,
     http::{HeaderValue, Method, StatusCode, header},
-    middleware::Next,
     response::{IntoResponse, Response},
 };
 use lapgate_core::refusal::Refusal;
@@ -23,7 +23,7 @@ const EXPOSED_HEADERS: HeaderValue =
 
 /// Only a request from an allowed page goes through tower-http, which would answer every `OPTIONS` itself,
 /// and with a 200 whatever its origin.
-pub async fn cors(State(origins): State<Arc<Origins>>, request: Request, next: Next) -> Response {
+pub async fn cors(origins: &Origins, request: Request, routes: Router) -> Response {
     let (headers, is_options) = (request.headers(), request.method() == Method::OPTIONS);
     let access = headers
         .get(header::ORIGIN)
@@ -31,25 +31,24 @@ pub async fn cors(State(origins): State<Arc<Origins>>, request: Request, next: N
     let is_preflight = is_options && headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
     match (access != PageAccess::None, is_preflight) {
         (false, true) => Refused(Refusal::ForeignOrigin).into_response(),
-        (true, true) => {
-            (StatusCode::NO_CONTENT, with_cors_headers(access, request, next).await).into_response()
-        }
+        (true, true) => (StatusCode::NO_CONTENT, Box::pin(with_cors_headers(access, request, routes)).await)
+            .into_response(),
         // The browser client is for any origin, and says so itself.
         (true, false) if !is_options && !assets::is_client(request.uri().path()) => {
-            with_cors_headers(access, request, next).await
+            Box::pin(with_cors_headers(access, request, routes)).await
         }
-        (_, false) => next.run(request).await,
+        (_, false) => routes.oneshot(request).await.into_response(),
     }
 }
 
-async fn with_cors_headers(access: PageAccess, request: Request, next: Next) -> Response {
+async fn with_cors_headers(access: PageAccess, request: Request, routes: Router) -> Response {
     let layer = CorsLayer::new()
         .allow_origin(AllowOrigin::mirror_request())
         .allow_credentials(access == PageAccess::WithCookies)
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
         .max_age(Duration::from_secs(600));
-    let Ok(mut response) = layer.layer(next).oneshot(request).await;
+    let Ok(mut response) = layer.layer(routes).oneshot(request).await;
     // tower-http would write the names in these two in lower case, and clients have seen them as they are.
     response.headers_mut().insert(header::VARY, HeaderValue::from_static("Origin"));
     response.headers_mut().insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, EXPOSED_HEADERS);
