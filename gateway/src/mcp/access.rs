@@ -58,7 +58,9 @@ impl Entrance<'_> {
         next_call: Option<NextCall>,
     ) -> Result<(Access, Option<String>), Rejection> {
         let admitted = match self.credential {
-            Some(credential) => self.admit_signed_in(credential, session, messages, next_call).await?,
+            Some(credential) => {
+                Box::pin(self.admit_signed_in(credential, session, messages, next_call)).await?
+            }
             None => self.admit_pasted(session, messages, next_call).await?,
         };
         if session.id().is_some() && messages.iter().any(|message| message.method == "initialize") {

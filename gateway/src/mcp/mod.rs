@@ -48,7 +48,7 @@ async fn serve(State(endpoint): State<Arc<Endpoint>>, method: Method, head: Head
 /// `None` on the open endpoint.
 async fn credential(endpoint: &Endpoint, head: &Head) -> Result<Option<Credential>, Refusal> {
     let Some(guard) = &endpoint.guard else { return Ok(None) };
-    guard.credential(head).await.map(Some).inspect_err(|refusal| {
+    Box::pin(guard.credential(head)).await.map(Some).inspect_err(|refusal| {
         // Every client first comes with no token, to learn where it signs in.
         if *refusal != Refusal::AuthRequired {
             endpoint.sign_in.assistants.audit_refusal(head.address, None, refusal);

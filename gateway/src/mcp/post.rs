@@ -99,7 +99,8 @@ impl Post<'_> {
 
         let outlives_request = session.id().is_some() && sends_message(&exchange);
         let runner = self.runner(session.id(), access);
-        let work = async move { runner.carry_out(exchange).await }.in_current_span();
+        // Boxed, or each future that it is passed through would hold a copy of its own.
+        let work = Box::pin(async move { runner.carry_out(exchange).await }).in_current_span();
         let mut response =
             self.accepted.reply(progress_token(message), detached_if(outlives_request, work)).await;
         if let Some(Ok(id)) = new_session_id.map(HeaderValue::try_from) {
@@ -127,11 +128,11 @@ impl Post<'_> {
 
         let outlives_request = exchanges.iter().any(|(exchange, _)| sends_message(exchange));
         let runner = self.runner(Some(id), access);
-        let work = async move {
+        let work = Box::pin(async move {
             let running =
                 exchanges.into_iter().map(|(exchange, span)| runner.carry_out(exchange).instrument(span));
             jsonrpc::batch_response(&join_all(running).await)
-        };
+        });
         Ok(self.accepted.reply(None, detached_if(outlives_request, work)).await)
     }
 

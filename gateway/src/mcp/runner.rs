@@ -49,7 +49,7 @@ impl Runner {
         let scene = Scene { endpoint: &self.endpoint, room: &self.room };
         match &self.access {
             Access::Pasted(pasted) => pasted.run(scene, invocation).await,
-            Access::SignedIn(assistant) => signed_in::run(scene, assistant, invocation).await,
+            Access::SignedIn(assistant) => Box::pin(signed_in::run(scene, assistant, invocation)).await,
         }
     }
 }
