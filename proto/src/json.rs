@@ -85,7 +85,11 @@ impl<'de> Deserialize<'de> for Fields<'de> {
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
+                let mut members = Vec::with_capacity(8);
+                while let Some(member) = map.next_entry()? {
+                    members.push(member);
+                }
+                Ok(Fields(members))
             }
         }
         deserializer.deserialize_map(Members)
@@ -140,7 +144,7 @@ impl<'a> Fields<'a> {
 
 /// Writes an object member by member. Keys are our own literals, and need no escaping.
 #[derive(Debug, Clone)]
-pub struct Object(String);
+pub struct Object(Vec<u8>);
 
 impl Default for Object {
     fn default() -> Self {
@@ -150,23 +154,29 @@ impl Default for Object {
 
 impl Object {
     pub fn new() -> Self {
-        let mut text = String::with_capacity(128);
-        text.push('{');
+        Self::with_capacity(256)
+    }
+
+    pub fn with_capacity(bytes: usize) -> Self {
+        let mut text = Vec::with_capacity(bytes);
+        text.push(b'{');
         Self(text)
     }
 
     /// Goes on writing the text of an object.
     pub fn reopen(mut json: String) -> Self {
         json.truncate(json.trim_end().strip_suffix('}').unwrap_or("{").trim_end().len());
-        Self(json)
+        Self(json.into_bytes())
     }
 
     fn member(mut self, parts: &[&str]) -> Self {
         self.0.reserve(2 + parts.iter().map(|part| part.len()).sum::<usize>());
         if self.0.len() > 1 {
-            self.0.push(',');
+            self.0.push(b',');
         }
-        self.0.extend(parts.iter().copied());
+        for part in parts {
+            self.0.extend_from_slice(part.as_bytes());
+        }
         self
     }
 
@@ -195,12 +205,18 @@ impl Object {
     }
 
     pub fn value(self, key: &str, value: impl Serialize) -> Self {
-        self.raw(key, serde_json::to_string(&value).as_deref().unwrap_or("null"))
+        let Self(mut text) = self.raw(key, "");
+        let start = text.len();
+        if serde_json::to_writer(&mut text, &value).is_err() {
+            text.splice(start.., *b"null");
+        }
+        Self(text)
     }
 
     pub fn finish(mut self) -> String {
-        self.0.push('}');
-        self.0
+        self.0.push(b'}');
+        // Only text was written.
+        String::from_utf8(self.0).unwrap_or_default()
     }
 }
 

@@ -14,7 +14,8 @@ local session, binding, markLifeMs = ARGV[9], ARGV[10], ARGV[11] -- only for a c
 --#include clock
 --#include bucket
 
-local isHandle, handleField, markField = handleIdleMs > 0, 'h:' .. secret, 'm:' .. (session or '')
+local isHandle = handleIdleMs > 0
+local handleField, markField = isHandle and 'h:' .. secret or '', session and 'm:' .. session or ''
 local token, expiresAt, lastSeenAt, status, replica, socket, spent, spentAt, recent, handle, reader, mark, epoch =
   unpack(redis.call('HMGET', pairingKey,
     'token', 'expiresAt', 'lastSeenAt', 'status', 'replica', 'socket', 'spent', 'spentAt', 'recent',

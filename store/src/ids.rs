@@ -22,6 +22,11 @@ pub struct PairingKey<'a> {
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    /// Its first 16 hex digits, which tell it from a few others.
+    pub fn short(self) -> String {
+        String::from_utf8_lossy(&self.hex()[..16]).into_owned()
+    }
+
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
     }

@@ -171,7 +171,7 @@ impl QuotaWrite {
             return String::new();
         }
         let StoredQuota { first_keys, later_keys } = self.stored(policy);
-        hex::encode(&Digest::of(first_keys + &later_keys + &self.owner).0[..8])
+        Digest::of(first_keys + &later_keys + &self.owner).short()
     }
 }
 

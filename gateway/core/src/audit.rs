@@ -15,6 +15,7 @@ use lapgate_proto::{
     text::clip,
 };
 use lapgate_store::{Digest, Tid};
+use uuid::Uuid;
 
 use crate::{
     caller::{Caller, fingerprint},
@@ -114,11 +115,12 @@ impl Audit {
     /// `detail` adds to the line's `detail` object, and runs only if the log is on.
     pub(crate) fn record(&self, subject: Subject<'_>, event: &str, detail: impl FnOnce(Object) -> Object) {
         let Some(sink) = &self.sink else { return };
-        let tid = subject.tid.map(|tid| tid.to_string());
-        let fingerprint = tid.as_ref().map(|tid| fingerprint(Digest::of(tid)));
+        let mut buffer = Uuid::encode_buffer();
+        let tid = subject.tid.map(|tid| &*tid.hyphenated().encode_lower(&mut buffer));
+        let fingerprint = tid.map(|tid| fingerprint(Digest::of(tid)));
         // Whoever knows an anonymous tid can revoke or claim it, so its fingerprint stands in for it.
-        let shown_tid = if subject.uid.is_some() { &tid } else { &fingerprint };
-        let line = Object::new()
+        let shown_tid = if subject.uid.is_some() { tid } else { fingerprint.as_deref() };
+        let line = Object::with_capacity(512)
             .value("at", now_ms())
             .value("tid", shown_tid)
             .value("uid", subject.uid)

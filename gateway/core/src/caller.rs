@@ -26,7 +26,7 @@ pub struct Program<'a> {
 
 /// Enough of a hash to tell its secret from others in a log.
 pub fn fingerprint(hash: Digest) -> String {
-    hex::encode(&hash.0[..8])
+    hash.short()
 }
 
 /// A name that a stranger chose, on one short line and with nothing that reorders the text around it.
@@ -65,7 +65,7 @@ impl Caller {
 
     /// With a new id, which all the lines about this call share.
     pub fn of_call(address: IpAddr, program: Program<'_>) -> Self {
-        let id = hex::encode(rand::random::<[u8; 8]>());
+        let id = fingerprint(Digest(rand::random()));
         program.add_to(Object::new().value("address", address).value("call", id))
     }
 

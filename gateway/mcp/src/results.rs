@@ -4,6 +4,7 @@ use lapgate_proto::{
     json::{self, Fields, Object},
     text::clip,
 };
+use serde::Serialize;
 
 use crate::errors::{NoTab, ToolError};
 
@@ -12,9 +13,15 @@ pub type ToolResult = Result<String, ToolError>;
 
 pub const DISCONNECTED: &str = r#"{"status":"disconnected"}"#;
 
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct Text<'a> {
+    text: &'a str,
+}
+
+/// With room for the text twice, and for its usual share of escapes.
 fn with_text(text: &str) -> Object {
-    let content = Object::new().value("type", "text").value("text", text).finish();
-    Object::new().raw("content", &json::array([content]))
+    Object::with_capacity(128 + text.len() * 9 / 4).value("content", [Text { text }])
 }
 
 /// The result of a `tools/call`.

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::{
     RedisStore, keys,
-    readers::{gate_arguments, short_name},
+    readers::gate_arguments,
     replies::{self, Items, parse},
     scripts::LUA,
 };
@@ -68,7 +68,7 @@ impl Trust {
 
 /// Tells a replica whose copy of a binding is out of date that the mark is for another.
 fn name_of(Binding { handle, schema, .. }: &Binding) -> String {
-    short_name(Digest::of([&handle.0, schema.as_bytes()].concat()))
+    Digest::of([&handle.0, schema.as_bytes()].concat()).short()
 }
 
 #[async_trait]

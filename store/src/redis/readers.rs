@@ -6,11 +6,6 @@ use async_trait::async_trait;
 use super::{RedisStore, keys, replies, scripts::LUA};
 use crate::*;
 
-/// A reader is no secret, and needs only to differ from the few others of its pairing.
-pub(super) fn short_name(reader: Digest) -> String {
-    hex::encode(&reader.0[..8])
-}
-
 pub(super) fn gate_arguments(
     secret: Secret,
     reader: Option<Digest>,
@@ -24,7 +19,7 @@ pub(super) fn gate_arguments(
         rules.rate.count(),
         rules.rate.window_ms(),
         charge.as_ref().map_or(&[][..], |charge| &charge.0),
-        reader.map(short_name).unwrap_or_default(),
+        reader.map(Digest::short).unwrap_or_default(),
     )
 }
 
@@ -44,6 +39,6 @@ impl Readers for RedisStore {
     }
 
     async fn note_reader(&self, key: PairingKey<'_>, reader: Digest, notes: &str, cap: u64) -> Result<()> {
-        self.run(&LUA.note_reader, &[keys::pairing(key)], (short_name(reader), notes, cap)).await
+        self.run(&LUA.note_reader, &[keys::pairing(key)], (reader.short(), notes, cap)).await
     }
 }
