@@ -11,8 +11,8 @@ WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target,sharing=locked \
-    cargo build --release --locked -p lapgate -p lapgate-operator \
-    && image/assemble-rootfs /rootfs target/release/lapgate target/release/lapgate-operator \
+    cargo build --profile dist --locked -p lapgate -p lapgate-operator \
+    && image/assemble-rootfs /rootfs target/dist/lapgate target/dist/lapgate-operator \
     && packaging/notices "$(rustc --print host-tuple)" lapgate lapgate-operator >/rootfs/usr/share/doc/lapgate/THIRD-PARTY-NOTICES
 
 FROM scratch AS rootfs

@@ -5,8 +5,8 @@ export PATH := $(CURDIR)/.tools/base/bin:$(PATH)
 
 TESTS ?= kit/test/**/*.test.js packaging/test/*.test.js e2e/tests/**/*.test.js
 SCENARIO ?= steady
-# Load tests and benchmarks measure a release build, unless LAPGATE_BIN names another.
-MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/release/lapgate)
+# Load tests and benchmarks measure the build that is handed out, unless LAPGATE_BIN names another.
+MEASURED_BIN = $(or $(LAPGATE_BIN),$(or $(CARGO_TARGET_DIR),target)/dist/lapgate)
 
 .PHONY: help tools build test test-rust test-node test-compat test-cluster crd lint licences views auto measured-bin load bench chaos soak fuzz dist
 
@@ -58,7 +58,7 @@ auto: tools ## Bundle /agent/auto.js from kit/client, which the gateway embeds
 	node kit/auto/build.js gateway/assets/auto.js
 
 measured-bin: tools
-	$(if $(LAPGATE_BIN),,cargo build --release)
+	$(if $(LAPGATE_BIN),,cargo build --profile dist)
 
 load: $(if $(findstring --url,$(ARGS)),tools,measured-bin) ## Load-test with k6: SCENARIO=steady, ARGS=--help
 	@LAPGATE_BIN='$(MEASURED_BIN)' node e2e/load/main.js $(SCENARIO) $(ARGS)
