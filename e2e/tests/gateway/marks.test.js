@@ -55,6 +55,22 @@ describe('on a Cluster whose first shard has only the ledger', () => {
     toolFails(await session.tool('get_state'), NOT_CONNECTED)
   })
 
+  for (const byHandle of [false, true]) {
+    test(`the repeat of a disconnect ${byHandle ? 'by handle ' : ''}ends the mark that the first could not`, async (t) => {
+      const tab = await openTab(t, here)
+      const session = await McpSession.open(here)
+      const { session_handle } = (await session.tool('connect_session', { token: tab.token })).structuredContent
+      await callUntilMarked(fleet.redis.nodes[0], session, tab)
+      const disconnect = () => new McpSession(there, session.id).tool('disconnect_session', byHandle ? { session_handle } : {})
+      const setAcl = (rule) => Promise.all(fleet.redis.nodes.map((node) => node.cli('ACL', 'SETUSER', 'default', rule)))
+      await setAcl('-hincrby')
+      const failed = await disconnect().finally(() => setAcl('+hincrby'))
+      assert.ok(failed.isError)
+      assert.ok(!(await disconnect()).isError)
+      toolFails(await session.tool('get_state'), NOT_CONNECTED)
+    })
+  }
+
   test('after a connect to another tab, no call goes to the first', async (t) => {
     const [first, second] = [await openTab(t, here), await openTab(t, there, { state: todoState(5) })]
     const [session, elsewhere] = await marked(first)

@@ -109,13 +109,14 @@ impl Pasted {
     }
 
     async fn disconnect(&self, scene: Scene<'_>, handle: Option<&str>) -> ToolResult {
-        let session = self.session.as_ref();
+        let (bindings, session) = (&scene.endpoint.bindings, self.session.as_ref());
         if let Some(principal) = principal::of_tool_call(handle, session) {
             let caller = |notes: &str| self.caller(Reader::client_in(notes), principal.reader());
-            let ended = scene.endpoint.bindings.disconnect(principal, session, caller).await;
-            ended.map_err(|refusal| {
+            bindings.disconnect(principal, session, caller).await.map_err(|refusal| {
                 scene.refused(&self.holding(scene, principal), Step::Disconnect, refusal)
             })?;
+        } else if let Err(refusal) = bindings.disconnect_again(session).await {
+            return Err(ToolError::refused(Step::Disconnect, refusal.to_lap_error()));
         }
         Ok(DISCONNECTED.into())
     }

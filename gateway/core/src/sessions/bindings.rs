@@ -123,16 +123,23 @@ impl Bindings {
             Ok(located) => self.calls.announce_leaving(located, caller).await,
             Err(_) => caller(""),
         };
-        if let Some(Principal::Session { id, binding }) = session.and_then(Resumed::principal)
-            && binding.handle == handle
-        {
-            self.sessions.unbind(id, handle).await?;
-        }
+        self.unbind(session, handle).await?;
         if let Some(tid) = tid {
             self.realm.store.drop_handle(self.realm.key(tid), handle).await?;
             self.secrets.forget(&[handle]).await?;
             self.calls.trail.record(tid, Some(caller), "disconnect", Object::new());
         }
         Ok(())
+    }
+
+    /// For a disconnect on a session that is bound to nothing.
+    pub async fn disconnect_again(&self, session: Option<&Resumed>) -> Result<(), Refusal> {
+        self.unbind(session, Digest([0; 32])).await
+    }
+
+    /// The store is asked even if the session lacks this handle, as an earlier disconnect may have left its mark.
+    async fn unbind(&self, session: Option<&Resumed>, handle: Digest) -> Result<(), Refusal> {
+        let Some(session) = session else { return Ok(()) };
+        Ok(self.sessions.unbind(session.id.digest, handle).await?)
     }
 }
