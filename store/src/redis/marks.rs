@@ -134,7 +134,8 @@ impl RedisStore {
             self.run::<()>(&LUA.note_last_calls, &[key], last_calls).await?;
         }
         let admission = admit.await?;
-        self.settle_endings(pairing.realm, session, Write::Plain).await?;
+        // By the pairing too, since the repeat of an `initialize` has a new id.
+        self.settle_endings(pairing.realm, format!("{session} {}", pairing.tid), Write::Plain).await?;
         Ok((admission, start))
     }
 
@@ -146,11 +147,11 @@ impl RedisStore {
         }
     }
 
-    /// Ends the marks of the bindings that a session or a pairing has lost, or has caused others to lose. That includes
-    /// any that another request has not come to yet, or failed to end.
-    pub(super) async fn settle_endings(&self, realm: &str, name: impl ToString, write: Write) -> Result<()> {
-        let (key, name) = ([keys::in_ledger(realm, keys::ENDINGS)], name.to_string());
-        let endings: Vec<String> = self.run(&LUA.list_endings, &key, &name).await?;
+    /// Ends the marks of the bindings that the named sessions or pairings have lost, or have caused others to lose. That
+    /// includes any that another request has not come to yet, or failed to end.
+    pub(super) async fn settle_endings(&self, realm: &str, names: impl ToString, write: Write) -> Result<()> {
+        let (key, names) = ([keys::in_ledger(realm, keys::ENDINGS)], names.to_string());
+        let endings: Vec<String> = self.run(&LUA.list_endings, &key, &names).await?;
         if endings.is_empty() {
             return Ok(());
         }
@@ -160,7 +161,7 @@ impl RedisStore {
         for tid in tids {
             self.end_marks(PairingKey { realm, tid: parse(tid)? }, write).await?;
         }
-        self.run(&LUA.list_endings, &key, (&name, &endings)).await
+        self.run(&LUA.list_endings, &key, (&names, &endings)).await
     }
 }
 

@@ -284,10 +284,7 @@ impl Store for RedisStore {
     async fn demote_sessions(&self, ledger: Ledger<'_>, token: Bearer) -> Result<u64> {
         let evicted =
             self.run_on_ledger(&LUA.demote_sessions, ledger, None, bearer_arguments(Some(token))).await?;
-        // The dead token's own marks open nothing.
-        if evicted > 0 {
-            self.settle_endings(ledger.realm, token.tid, Write::Plain).await?;
-        }
+        self.settle_endings(ledger.realm, token.tid, Write::Plain).await?;
         Ok(evicted)
     }
 
@@ -358,10 +355,11 @@ impl Store for RedisStore {
 
     async fn renew_lease(&self, replica: &str, ttl_ms: u64) -> Result<bool> {
         let sent_at = Instant::now();
-        let (was_good, all_end_marks): (bool, bool) =
-            self.run(&LUA.renew_lease, &[keys::leases()], (replica, ttl_ms, REPLICA_PREFIX)).await?;
-        self.trust.note_renewal(sent_at, all_end_marks && ttl_ms > 0);
-        Ok(was_good)
+        let reply: Result<(bool, bool)> =
+            self.run(&LUA.renew_lease, &[keys::leases()], (replica, ttl_ms, REPLICA_PREFIX)).await;
+        // A failure counts too: an older replica may be ready through an outage that ends its lease.
+        self.trust.note_renewal(sent_at, ttl_ms > 0 && matches!(reply, Ok((_, true))));
+        reply.map(|(was_good, _)| was_good)
     }
 
     async fn list_replicas(&self) -> Result<Vec<String>> {

@@ -160,3 +160,30 @@ async fn a_fence_does_not_lengthen_a_lease() {
     assert_eq!(rig.store.list_replicas().await.unwrap(), [""; 0]);
     assert_eq!(rig.store.renew_lease(REPLICA, 5000).await, Ok(false));
 }
+
+#[tokio::test]
+async fn a_later_admission_ends_the_mark_of_a_session_that_a_failed_one_evicted() {
+    let (mut rig, limits) = (Rig::redis(), limits(r#"{"maxSessionsPerIdentity":2}"#));
+    pair(&rig, 1).await;
+    connect(&mut rig, &limits, "a").await;
+    let admit = async |rig: &mut Rig, name| {
+        rig.advance(1);
+        rig.store.admit_session(ledger(&limits), Digest::of(name), Some(bearer(1))).await
+    };
+    admit(&mut rig, "b").await.unwrap();
+    rig.redis_command(&["ACL", "SETUSER", "default", "-hincrby"]);
+    assert!(admit(&mut rig, "c").await.is_err());
+    rig.redis_command(&["ACL", "SETUSER", "default", "+hincrby"]);
+    admit(&mut rig, "d").await.unwrap();
+    assert!(!is_bound(&mut rig, &limits, "a").await);
+}
+
+#[tokio::test]
+async fn no_mark_counts_soon_after_a_failed_renewal() {
+    let limits = limits("{}");
+    let mut rig = deleted_by_the_first_release(&limits).await;
+    rig.redis_command(&["ACL", "SETUSER", "default", "-zadd"]);
+    assert!(rig.store.renew_lease(REPLICA, 5000).await.is_err());
+    rig.redis_command(&["ACL", "SETUSER", "default", "+zadd"]);
+    assert!(!is_bound(&mut rig, &limits, "a").await);
+}
