@@ -4,7 +4,7 @@
 -- ready. A replica that does so therefore fences its lease: it adds FENCE_MS to the score. That release's renewal writes
 -- its own lease and then fails if the highest score is not whole, so it is seen, and stays unready until the fences are
 -- behind it.
-local FENCE_MS = 2000.5 -- TRUST in src/redis/marks.rs, and a half
+local FENCE_MS = 2000.5 -- TRUST in src/redis/trust.rs, and a half
 
 local function isFenced(score)
   return score % 1 ~= 0

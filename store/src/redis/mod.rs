@@ -24,6 +24,7 @@ mod scripts;
 mod sentinel;
 mod storage;
 mod target;
+mod trust;
 
 use std::{borrow::Cow, sync::Arc, time::Instant};
 
@@ -36,7 +37,7 @@ pub use self::{
 };
 use self::{
     durable::DurableLink, errors::is_unloaded, failure_log::FailureLog, gather::Gather, link::Link,
-    marks::Trust, scripts::Script, target::Target,
+    scripts::Script, target::Target, trust::Trust,
 };
 use crate::{Digest, ManualClock, Result};
 
