@@ -1,4 +1,4 @@
-import { sdk2Client, times } from '../../harness/index.js'
+import { modernTool, times } from '../../harness/index.js'
 import { openPool } from '../../measure/pool.js'
 import { sum } from '../../measure/stats.js'
 import { BATCH_WIDTH, checkToolState, connectSessions, lapState } from '../calls.js'
@@ -24,9 +24,8 @@ export async function run(bench) {
   const redis = /** @type {import('../../harness/index.js').Redis} */ (server.redis)
   // With this many, chance alone moves a shard's share by about 2.6%.
   const tabs = await openPool(bench.scope, server.tabUrl, scaled(bench.settings, 3000))
-  // This revision has no sessions, so a handle is all that a call carries.
-  const sessionless = { client: { versionNegotiation: { mode: { pin: '2026-07-28' } } } }
-  const { tool } = await sdk2Client(bench.scope, server.agentUrl, sessionless)
+  // Revision 2026-07-28 has no sessions, so a handle is all that a call carries.
+  const tool = (/** @type {string} */ name, /** @type {object} */ args) => modernTool(server.agentUrl, name, args)
   const connected = await times(tabs.length, (i) => tool('connect_session', { token: tabs[i].token }))
   const sessions = await connectSessions(bench, server, tabs)
 
