@@ -1,6 +1,6 @@
 //! Carries the name that a client gave in `initialize` to its `connect_session`, which may reach another replica.
 //!
-//! Anyone may open a session, so the names are kept in 256 lists of a fixed length, each in an account of no user.
+//! Anyone may open a session, so the names are kept in short lists of a fixed length, each in an account of no user.
 
 use std::sync::Arc;
 
@@ -8,9 +8,10 @@ use lapgate_store::{AccountKey, Digest, EntryWrite, List, Wanted};
 
 use crate::{caller::fingerprint, quotas::Quotas, realm::Realm};
 
-const LISTS: u64 = 256;
+const FEWEST_LISTS: u64 = 256;
+const MOST_LISTS: u64 = 4096;
+const NAMES_PER_LIST: u64 = 8;
 const SPARE_NAMES_PER_LIST: u64 = 8;
-const MAX_NAMES_PER_LIST: u64 = 128;
 const LONGEST_TTL_MS: u64 = 86_400_000;
 
 /// A name is only for the audit log, so a store that fails here fails no request.
@@ -20,9 +21,17 @@ pub struct ClientNames {
 }
 
 impl ClientNames {
+    /// A write reads its whole list, so more sessions get more lists and not longer ones.
+    fn lists(&self) -> u64 {
+        (self.quotas.current().max_sessions / NAMES_PER_LIST)
+            .clamp(FEWEST_LISTS, MOST_LISTS)
+            .next_power_of_two()
+    }
+
     fn account_for(&self, session: Digest) -> AccountKey<'static> {
+        let list = u64::from(u16::from_le_bytes([session.0[0], session.0[1]])) % self.lists();
         let mut user = Digest([0; 32]);
-        user.0[0] = session.0[0];
+        user.0[..8].copy_from_slice(&list.to_le_bytes());
         self.realm.account(user)
     }
 
@@ -33,7 +42,7 @@ impl ClientNames {
             0 => quota.unauthenticated_max_lifetime_ms,
             window_ms => window_ms,
         };
-        let cap = (quota.max_sessions / LISTS + SPARE_NAMES_PER_LIST).min(MAX_NAMES_PER_LIST);
+        let cap = (quota.max_sessions / self.lists()).min(NAMES_PER_LIST) + SPARE_NAMES_PER_LIST;
         let write = EntryWrite {
             list: List::Sessions,
             name: &fingerprint(session),
