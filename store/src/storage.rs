@@ -58,9 +58,6 @@ pub trait LogStorage: Send + Sync {
 
     /// Makes these logs, with their bytes, the newest in the index. Returns [`LogSurvey::bytes`].
     async fn note_logs(&self, realm: &str, logs: &[(Tid, u64)]) -> Result<u64>;
-    async fn note_log(&self, pairing: PairingKey<'_>, bytes: u64) -> Result<u64> {
-        self.note_logs(pairing.realm, &[(pairing.tid, bytes)]).await
-    }
     /// Changes a log's size and not its age. It does nothing if the log has been noted since it was listed.
     async fn correct_log(&self, realm: &str, log: ListedLog, bytes: u64) -> Result<()>;
     async fn survey_logs(&self, realm: &str, max_bytes: u64) -> Result<LogSurvey>;

@@ -217,7 +217,7 @@ async fn step(rig: &mut Rig, limits: &mut Limits, seed: u64) -> (&'static str, S
         60 => ask!(list_replicas()),
         61 if dice.below(3) == 0 => ask!(drop_log(key)),
         61 => ask!(weigh_log(key)),
-        62 => ask!(note_log(key, short_ms)),
+        62 => ask!(note_logs(key.realm, &[(key.tid, short_ms)])),
         63 => ask!(note_logs(realm, &[(key.tid, long_ms), (Tid::from_u128(1), short_ms)])),
         64 => ask!(survey_logs(realm, dice.pick(&[0, 1000, 5000]))),
         65 => {

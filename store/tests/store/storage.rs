@@ -13,7 +13,7 @@ const EACH: u64 = 1000 + LOG_OVERHEAD_BYTES;
 
 async fn note(rig: &mut Rig, number: u128) -> u64 {
     rig.advance(1);
-    rig.store.note_log(key(number), 1000).await.unwrap()
+    rig.store.note_logs(REALM, &[(key(number).tid, 1000)]).await.unwrap()
 }
 
 async fn survey(rig: &Rig, max_bytes: u64) -> LogSurvey {
